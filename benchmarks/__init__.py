@@ -1,0 +1,1 @@
+"""Times fastnmi beside its rivals. Run `python -m benchmarks --help`."""

@@ -1,0 +1,114 @@
+"""Checks that contenders agree, times them in turn, and formats the ratios."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+FASTEST = "fastest"
+HEADER = (
+    "| work | fastnmi | one thread | fastest rival | ratio | other rivals | target | met |\n"
+    "|---|--:|--:|---|--:|---|---|---|"
+)
+ROUNDS = 7
+BURST_SECONDS = 0.01
+SECONDS_PER_CONTENDER = 0.5
+
+Call = Callable[[], Any]
+
+
+@dataclass
+class Case:
+    """One row. `targets` maps a rival's name, or FASTEST, to the speed-up wanted over it."""
+
+    work: str
+    ours: Call
+    rivals: dict[str, Call]
+    targets: dict[str, float] = field(default_factory=lambda: {FASTEST: 2})
+    one_thread: Call | None = None
+    tolerance: float | None = 1e-9  # None where the rival is a yardstick with another answer.
+    operations: int = 1  # Times are shown per operation.
+    note: str = ""
+
+
+@dataclass
+class Result:
+    case: Case
+    ours: float
+    one_thread: float | None
+    rivals: dict[str, float]
+
+    def ratio(self, rival: str = FASTEST) -> float:
+        return (min(self.rivals.values()) if rival == FASTEST else self.rivals[rival]) / self.ours
+
+    @property
+    def met(self) -> bool:
+        return all(self.ratio(rival) >= wanted for rival, wanted in self.case.targets.items())
+
+    def row(self) -> str:
+        fastest, *others = sorted(self.rivals, key=self.rivals.__getitem__)
+        targets = self.case.targets
+        cells = [
+            self.case.work + (f" ({self.case.note})" if self.case.note else ""),
+            _duration(self.ours),
+            _duration(self.one_thread) if self.one_thread else "",
+            f"{fastest}, {_duration(self.rivals[fastest])}",
+            _times(self.ratio()),
+            ", ".join(f"{name} {_times(self.ratio(name))}" for name in others),
+            ", ".join(f"{_times(wanted)} {rival}" for rival, wanted in targets.items()),
+            ("yes" if self.met else "**no**") if targets else "",
+        ]
+        return "| " + " | ".join(cells) + " |"
+
+
+def _duration(seconds: float) -> str:
+    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
+        if seconds >= size * 0.9995:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds * 1e9:.3g} ns"
+
+
+def _times(ratio: float) -> str:
+    return f"{ratio:,.0f}x" if ratio >= 99.5 else f"{ratio:.3g}x"
+
+
+def _burst(call: Call, repeats: int) -> tuple[float, Any]:
+    start = time.perf_counter()
+    for _ in range(repeats):
+        answer = call()
+    return (time.perf_counter() - start) / repeats, answer
+
+
+def measure(case: Case) -> Result:
+    """Best time of each contender. They take turns, so that noise falls on all alike."""
+    calls = {"fastnmi": case.ours, **case.rivals}
+    if case.one_thread:
+        calls["one thread"] = case.one_thread
+    best, answers = {}, {}
+    for name, call in calls.items():
+        best[name], answers[name] = _burst(call, 1)
+        if case.tolerance is not None:
+            np.testing.assert_allclose(
+                answers[name],
+                answers["fastnmi"],
+                rtol=case.tolerance,
+                atol=case.tolerance,
+                err_msg=f"{name} disagrees on {case.work}",
+            )
+    spent = dict.fromkeys(calls, 0.0)
+    for _ in range(ROUNDS):
+        contention = 3 * min(best[name] for name in case.rivals)
+        for name, call in calls.items():
+            # A slow contender is repeated less, and not at all if it is far behind. The first
+            # call may have included compilation, hence the generous limit.
+            out_of_the_race = best[name] > max(contention, 10 * SECONDS_PER_CONTENDER)
+            if spent[name] < SECONDS_PER_CONTENDER and not out_of_the_race:
+                repeats = math.ceil(BURST_SECONDS / best[name])
+                seconds, _ = _burst(call, repeats)
+                best[name] = min(best[name], seconds)
+                spent[name] += seconds * repeats
+    each = {name: seconds / case.operations for name, seconds in best.items()}
+    return Result(case, each.pop("fastnmi"), each.pop("one thread", None), each)

@@ -1,0 +1,53 @@
+"""Compile every .pyx under src/. FASTNMI_CHECKED=1 turns Cython's bounds checks on."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+CHECKED = os.environ.get("FASTNMI_CHECKED") == "1"
+KERNELS = Path("src/fastnmi/_kernels")
+
+if sys.platform == "win32":
+    COMPILE_ARGS, LIBRARIES = ["/O2", "/fp:precise"], []
+else:
+    # Fused multiply-adds would make scores differ between CPUs and between argument orders.
+    COMPILE_ARGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+    COMPILE_ARGS.append("-g" if CHECKED else "-g0")
+    LIBRARIES = ["m"]
+
+
+def extension(source: Path) -> Extension:
+    return Extension(
+        ".".join(source.relative_to("src").with_suffix("").parts),
+        [source.as_posix()],
+        include_dirs=[numpy.get_include(), KERNELS.as_posix()],
+        depends=[header.as_posix() for header in KERNELS.glob("*.h")],
+        define_macros=[
+            ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
+            ("NPY_TARGET_VERSION", "NPY_2_0_API_VERSION"),
+        ],
+        extra_compile_args=COMPILE_ARGS,
+        libraries=LIBRARIES,
+    )
+
+
+setup(
+    ext_modules=cythonize(
+        [extension(source) for source in sorted(Path("src").rglob("*.pyx"))],
+        build_dir="build/checked" if CHECKED else "build/cython",
+        include_path=["src"],
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+            "auto_pickle": False,
+            "freethreading_compatible": True,
+        },
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

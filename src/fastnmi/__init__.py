@@ -1,0 +1,1 @@
+"""Fast, exact entropy, KL divergence, mutual information and NMI."""

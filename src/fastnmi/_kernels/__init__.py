@@ -1,0 +1,1 @@
+"""The typed loops. The facade validates arguments before it calls them."""

@@ -1,0 +1,3 @@
+NAMES: tuple[str, ...]
+AVAILABLE: tuple[str, ...]
+CHOSEN: str

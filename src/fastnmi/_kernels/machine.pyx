@@ -1,0 +1,14 @@
+"""Chooses the instruction set, once, at import."""
+
+import os
+
+NAMES = ("baseline", "avx2", "avx512")
+AVAILABLE = NAMES[:best_instruction_set() + 1]
+CHOSEN = os.environ.get("FASTNMI_INSTRUCTION_SET") or AVAILABLE[len(AVAILABLE) - 1]
+
+if CHOSEN not in AVAILABLE:
+    raise ImportError(
+        f"FASTNMI_INSTRUCTION_SET is {CHOSEN!r}, which cannot run here. "
+        f"Unset it, or use one of {AVAILABLE}."
+    )
+instruction_set = NAMES.index(CHOSEN)

@@ -1,0 +1,66 @@
+"""The thread pool that runs `nogil` kernels."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+
+def _usable_cpus() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def thread_count(n_jobs: int | None, n_worthwhile: int) -> int:
+    """How many threads to use on work that would keep `n_worthwhile` of them busy."""
+    if n_worthwhile < 2:
+        return 1
+    if n_jobs is None:
+        limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+        n_jobs = int(limit) if limit.isdecimal() else -1
+    cpus = _usable_cpus()
+    return min(n_worthwhile, cpus, n_jobs if n_jobs > 0 else cpus)
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    from concurrent.futures import ThreadPoolExecutor  # Slow to import, and often not needed.
+
+    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="fastnmi")
+
+
+if hasattr(os, "register_at_fork"):
+    # A child inherits the pool but not its threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def run_parts(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
+    """`work` of each part, in order: the first on this thread, the others on the pool.
+
+    `work` must own what it reads and writes, because a part that has started runs on after
+    another has raised.
+    """
+    futures = []
+    try:
+        try:
+            for part in parts[1:]:
+                futures.append(_pool().submit(work, part))
+        except RuntimeError:  # No more threads, or the interpreter is exiting.
+            pass
+        results = [work(parts[0])]
+        for future, part in zip(futures, parts[1:], strict=False):
+            # Taking back what has not started keeps a busy pool from stalling its callers.
+            results.append(work(part) if future.cancel() else future.result())
+        return results + [work(part) for part in parts[len(results) :]]
+    finally:
+        for future in futures:
+            future.cancel()
