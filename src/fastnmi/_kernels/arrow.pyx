@@ -1,0 +1,86 @@
+"""Receives Arrow data through the PyCapsule interface, with no Arrow library."""
+
+cimport cython
+cimport numpy as cnp
+from cpython.pycapsule cimport PyCapsule_GetPointer
+
+cnp.import_array()
+
+
+@cython.final
+cdef class Chunk:
+    """One Arrow array: received from a stream, or borrowed from `owner`."""
+
+    def __dealloc__(self):
+        if self.received.release != NULL:
+            self.received.release(&self.received)
+
+    def __len__(self):
+        return self.array.length
+
+    @property
+    def offset(self):
+        return self.array.offset
+
+    @property
+    def may_have_nulls(self):
+        return self.array.null_count != 0 and self.array.buffers[0] != NULL
+
+    @property
+    def dictionary(self):
+        return borrow(self.array.dictionary, self)
+
+    def buffer(self, int index, cnp.npy_intp n_bytes):
+        """The start of a buffer, as read-only bytes that keep this chunk alive."""
+        cdef cnp.ndarray view = cnp.PyArray_SimpleNewFromData(
+            1, &n_bytes, cnp.NPY_UINT8, <void*>self.array.buffers[index]
+        )
+        cnp.PyArray_CLEARFLAGS(view, cnp.NPY_ARRAY_WRITEABLE)
+        cnp.set_array_base(view, self)
+        return view
+
+
+cdef Chunk borrow(ArrowArray* array, owner):
+    cdef Chunk chunk = Chunk.__new__(Chunk)
+    chunk.array, chunk.owner = array, owner
+    return chunk
+
+
+cdef list formats_of(const ArrowSchema* schema):
+    return [] if schema == NULL else [schema.format.decode()] + formats_of(schema.dictionary)
+
+
+cdef int check(ArrowArrayStream* stream, int status) except -1:
+    if status == 0:
+        return 0
+    cdef const char* message = stream.get_last_error(stream)
+    raise OSError(status, "Arrow stream failed" if message == NULL else message.decode())
+
+
+def receive(source):
+    """The format string, followed by that of its dictionary if it has one, and the chunks."""
+    if not hasattr(source, "__arrow_c_stream__"):
+        schema_capsule, capsule = source.__arrow_c_array__()
+        return (
+            formats_of(<ArrowSchema*>PyCapsule_GetPointer(schema_capsule, "arrow_schema")),
+            [borrow(<ArrowArray*>PyCapsule_GetPointer(capsule, "arrow_array"), capsule)],
+        )
+    capsule = source.__arrow_c_stream__()
+    cdef ArrowArrayStream* stream = <ArrowArrayStream*>PyCapsule_GetPointer(
+        capsule, "arrow_array_stream"
+    )
+    cdef ArrowSchema schema
+    cdef Chunk chunk
+    check(stream, stream.get_schema(stream, &schema))
+    try:
+        formats = formats_of(&schema)
+    finally:
+        schema.release(&schema)
+    chunks = []
+    while True:
+        chunk = Chunk.__new__(Chunk)
+        chunk.array = &chunk.received
+        check(stream, stream.get_next(stream, chunk.array))
+        if chunk.received.release == NULL:
+            return formats, chunks
+        chunks.append(chunk)

@@ -1,0 +1,121 @@
+"""Reads integer arrays of any width and layout."""
+
+from libc.string cimport memcpy
+
+from .machine cimport BASELINE, avx2_void, instruction_set
+
+cnp.import_array()
+
+cdef int8_t ZEROS[BLOCK]
+
+
+cdef Codes all_zeros() noexcept nogil:
+    """A labeling of any length with one cluster."""
+    cdef Codes codes = packed_codes(ZEROS, 1)
+    codes.stride = 0
+    return codes
+
+
+cdef inline void copy_strided(
+    const char* source, Py_ssize_t stride, bint swapped, int count, code_t* out
+) noexcept nogil:
+    cdef int i
+    cdef size_t byte
+    if swapped:
+        for i in range(count):
+            for byte in range(sizeof(code_t)):
+                (<char*>&out[i])[byte] = source[i * stride + <int>(sizeof(code_t) - 1 - byte)]
+    else:
+        for i in range(count):
+            memcpy(&out[i], source + i * stride, sizeof(code_t))
+
+
+cdef const void* gather(const Codes* codes, Py_ssize_t start, int count, void* out) noexcept nogil:
+    cdef Py_ssize_t stride = codes.stride
+    cdef const char* source = codes.data + start * stride
+    cdef int i
+    if codes.boolean:  # Any byte but 0 is True: images often hold both 1 and 255.
+        for i in range(count):
+            (<int8_t*>out)[i] = source[i * stride] != 0
+    elif codes.width == 1:
+        copy_strided(source, stride, False, count, <int8_t*>out)
+    elif codes.width == 2:
+        copy_strided(source, stride, codes.swapped, count, <int16_t*>out)
+    elif codes.width == 4:
+        copy_strided(source, stride, codes.swapped, count, <int32_t*>out)
+    else:
+        copy_strided(source, stride, codes.swapped, count, <int64_t*>out)
+    return out
+
+
+cdef inline Bounds typed_bounds(const code_t* block, int count) noexcept nogil:
+    cdef code_t low = block[0], high = block[0]
+    cdef int i
+    for i in range(count):
+        low = min(low, block[i])
+        high = max(high, block[i])
+    # A racing writer could otherwise leave the two crossed.
+    return Bounds(min(low, high), high)
+
+
+cdef inline Bounds any_bounds(const void* block, int width, int count) noexcept nogil:
+    if width == 1:
+        return typed_bounds(<const int8_t*>block, count)
+    if width == 2:
+        return typed_bounds(<const int16_t*>block, count)
+    if width == 4:
+        return typed_bounds(<const int32_t*>block, count)
+    return typed_bounds(<const int64_t*>block, count)
+
+
+cdef avx2_void bounds_avx2(const void* block, int width, int count, Bounds* out) noexcept nogil:
+    out[0] = any_bounds(block, width, count)
+
+
+cdef Bounds block_bounds(const void* block, int width, int count) noexcept nogil:
+    cdef Bounds bounds
+    if instruction_set == BASELINE:
+        return any_bounds(block, width, count)
+    bounds_avx2(block, width, count, &bounds)
+    return bounds
+
+
+cdef Bounds find_bounds(const Codes* codes, Py_ssize_t n) noexcept nogil:
+    cdef int64_t[BLOCK] buffer
+    cdef Bounds bounds = Bounds(0, 0), part
+    cdef Py_ssize_t start
+    cdef int count
+    start = 0
+    while start < n:
+        count = block_length(start, n)
+        part = block_bounds(read_block(codes, start, count, buffer), codes.width, count)
+        bounds = enclosing(bounds, part) if start else part
+        start += count
+    return bounds
+
+
+cdef inline void widen(const code_t* block, int count, int64_t* out) noexcept nogil:
+    cdef int i
+    for i in range(count):
+        out[i] = block[i]
+
+
+cdef void read_wide(const Codes* codes, Py_ssize_t start, int count, int64_t* out) noexcept nogil:
+    """A private copy of a block, which no other thread can change."""
+    cdef int64_t[BLOCK] buffer
+    cdef const void* block = read_block(codes, start, count, buffer)
+    if codes.width == 1:
+        widen(<const int8_t*>block, count, out)
+    elif codes.width == 2:
+        widen(<const int16_t*>block, count, out)
+    elif codes.width == 4:
+        widen(<const int32_t*>block, count, out)
+    else:
+        memcpy(out, block, count * sizeof(int64_t))
+
+
+def bounds(cnp.ndarray array not None):
+    """The least and greatest code, read as signed."""
+    cdef Codes codes = codes_of(array)
+    cdef Bounds found = find_bounds(&codes, len(array))
+    return found.low, found.high

@@ -1,0 +1,24 @@
+from typing import Any
+
+import numpy as np
+
+from .cells import Cells
+from .sums import Sums
+
+_Array = np.ndarray[Any, Any]
+
+MOST_ITEMS: int
+
+class Encoded:
+    def _set_plain_codes(self, plain_codes: _Array | None) -> None: ...
+
+def are_plain(true: object, pred: object) -> bool: ...
+def sum_plain(true: object, pred: object) -> Sums | None: ...
+def count_sums(true: _Array, pred: _Array | None, n_jobs: int | None) -> Sums: ...
+def count_cells(
+    true: _Array,
+    pred: _Array | None,
+    weights: _Array | None,
+    whole_weights: bool,
+    n_jobs: int | None,
+) -> Cells: ...

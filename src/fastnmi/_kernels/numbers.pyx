@@ -1,0 +1,197 @@
+"""Encoders for numeric arrays."""
+
+cimport numpy as cnp
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t
+from libc.string cimport memcpy
+
+from .codes cimport BLOCK, Codes, block_length, code_t, codes_of, read_block, read_wide
+from .hashing cimport Slot, Table, claim, home_slot, probe, table_free, table_open
+from .machine cimport BASELINE, avx2_void, instruction_set, prefetch
+from .vectors cimport new_vector
+
+cnp.import_array()
+
+ctypedef fused real_t:
+    float
+    double
+
+
+cdef int hash_codes(
+    const Codes* codes, Py_ssize_t n, Table* table, Py_ssize_t most, int32_t* out
+) except -1 nogil:
+    cdef int64_t[BLOCK] block
+    cdef Py_ssize_t start
+    cdef int i, count
+    cdef int32_t code
+    cdef Slot* slot
+    start = 0
+    while start < n:
+        count = block_length(start, n)
+        read_wide(codes, start, count, block)
+        if table.mask >= 1 << 15:
+            for i in range(count):
+                prefetch(home_slot(table, block[i]))
+        for i in range(count):
+            slot = probe(table, home_slot(table, block[i]), block[i])
+            code = slot.code
+            if code < 0:
+                if table.length == most:
+                    return 0
+                code = claim(table, slot, block[i])
+                (<int64_t*>table.entries)[code] = block[i]
+            out[start + i] = code
+        start += count
+    return 1
+
+
+def renumber(cnp.ndarray array not None, Py_ssize_t most=-1):
+    """Codes 0, 1, ... for an integer array, and the value of each, read as signed.
+
+    Returns None as soon as there prove to be more than `most` values.
+    """
+    cdef Codes codes = codes_of(array)
+    cdef Py_ssize_t n = len(array)
+    cdef cnp.ndarray numbers = new_vector(n, cnp.NPY_INT32), values
+    cdef int32_t* out = <int32_t*>cnp.PyArray_DATA(numbers)
+    cdef Table table
+    cdef bint finished
+    try:
+        table_open(&table, sizeof(int64_t))
+        with nogil:
+            finished = hash_codes(&codes, n, &table, most, out)
+        if not finished:
+            return None
+        values = new_vector(table.length, cnp.NPY_INT64)
+        memcpy(cnp.PyArray_DATA(values), table.entries, table.length * sizeof(int64_t))
+        return numbers, values
+    finally:
+        table_free(&table)
+
+
+def first_positions(cnp.ndarray numbers not None, Py_ssize_t n_labels):
+    """Where each code first appears, given int32 codes that were handed out in that order."""
+    cdef cnp.ndarray positions = new_vector(n_labels, cnp.NPY_INT64)
+    cdef const int32_t* codes = <const int32_t*>cnp.PyArray_DATA(numbers)
+    cdef int64_t* out = <int64_t*>cnp.PyArray_DATA(positions)
+    cdef Py_ssize_t i, found = 0
+    for i in range(len(numbers)):
+        if found == n_labels:
+            break
+        out[found] = i
+        found += codes[i] == found
+    return positions
+
+
+cdef inline void select(
+    const code_t* block, const uint8_t* mask, code_t fill, int count, code_t* out
+) noexcept nogil:
+    cdef code_t value
+    cdef int i
+    for i in range(count):
+        value = block[i]
+        out[i] = fill if mask[i] else value
+
+
+def fill_masked(cnp.ndarray array not None, cnp.ndarray mask not None, int64_t fill):
+    """A signed copy of an integer array, with `fill` wherever the contiguous `mask` is set."""
+    cdef Codes codes = codes_of(array)
+    cdef Py_ssize_t start, n = min(len(array), len(mask))
+    cdef int count, width = codes.width
+    cdef cnp.ndarray filled = new_vector(n, (
+        cnp.NPY_INT8 if width == 1 else cnp.NPY_INT16 if width == 2
+        else cnp.NPY_INT32 if width == 4 else cnp.NPY_INT64
+    ))
+    cdef const uint8_t* flags = <const uint8_t*>cnp.PyArray_DATA(mask)
+    cdef char* out = cnp.PyArray_BYTES(filled)
+    cdef int64_t[BLOCK] buffer
+    cdef const void* block
+    with nogil:
+        start = 0
+        while start < n:
+            count = block_length(start, n)
+            block = read_block(&codes, start, count, buffer)
+            if width == 1:
+                select(<int8_t*>block, flags + start, <int8_t>fill, count, <int8_t*>out + start)
+            elif width == 2:
+                select(<int16_t*>block, flags + start, <int16_t>fill, count, <int16_t*>out + start)
+            elif width == 4:
+                select(<int32_t*>block, flags + start, <int32_t>fill, count, <int32_t*>out + start)
+            else:
+                select(<int64_t*>block, flags + start, fill, count, <int64_t*>out + start)
+            start += count
+    return filled
+
+
+cdef enum:
+    HAS_NAN = 1
+    HAS_OTHER = 2
+
+
+cdef inline int truncate(const real_t* values, Py_ssize_t n, int32_t* out) noexcept nogil:
+    cdef real_t value, small, limit = 1 << 30
+    cdef int32_t has_nan = 0, has_other = 0
+    cdef Py_ssize_t i
+    for i in range(n):
+        value = values[i]
+        small = value if (value < limit) & (value > -limit) else 0
+        out[i] = <int32_t>small
+        has_nan |= value != value
+        has_other |= (<real_t><int32_t>small != value) & (value == value)
+    return has_nan * HAS_NAN | has_other * HAS_OTHER
+
+
+cdef inline int truncate_any(void* values, bint single, Py_ssize_t n, int32_t* out) noexcept nogil:
+    return truncate(<float*>values, n, out) if single else truncate(<double*>values, n, out)
+
+
+cdef avx2_void truncate_avx2(
+    void* values, bint single, Py_ssize_t n, int32_t* out, int* found
+) noexcept nogil:
+    found[0] = truncate_any(values, single, n, out)
+
+
+def small_whole_numbers(cnp.ndarray array not None):
+    """Floats as int32 with 0 for NaN, and whether any is NaN. None if some value does not fit."""
+    cdef bint single = cnp.PyArray_ITEMSIZE(array) <= 4
+    cdef cnp.ndarray values = cnp.PyArray_FROM_OTF(
+        array, cnp.NPY_FLOAT32 if single else cnp.NPY_FLOAT64, cnp.NPY_ARRAY_IN_ARRAY
+    )
+    cdef Py_ssize_t n = cnp.PyArray_SIZE(values)
+    cdef cnp.ndarray numbers = new_vector(n, cnp.NPY_INT32)
+    cdef void* data = cnp.PyArray_DATA(values)
+    cdef int32_t* out = <int32_t*>cnp.PyArray_DATA(numbers)
+    cdef int found
+    with nogil:
+        if instruction_set == BASELINE:
+            found = truncate_any(data, single, n, out)
+        else:
+            truncate_avx2(data, single, n, out, &found)
+    return None if found & HAS_OTHER else (numbers, found == HAS_NAN)
+
+
+cdef inline void inspect(const double* weights, Py_ssize_t n, bint* verdict) noexcept nogil:
+    cdef double weight, shift = 4503599627370496.0  # Adding 2^52 rounds to a whole number.
+    cdef int64_t invalid = 0, fractional = 0
+    cdef Py_ssize_t i
+    for i in range(n):
+        weight = weights[i]
+        invalid |= 0 if (weight >= 0) & (weight <= 1.7976931348623157e308) else -1
+        fractional |= -1 if (weight < shift) & ((weight + shift) - shift != weight) else 0
+    verdict[0], verdict[1] = invalid == 0, fractional == 0
+
+
+cdef avx2_void inspect_avx2(const double* weights, Py_ssize_t n, bint* verdict) noexcept nogil:
+    inspect(weights, n, verdict)
+
+
+def inspect_weights(cnp.ndarray weights not None):
+    """Whether contiguous float64 weights are all finite and not negative, and all whole."""
+    cdef const double* data = <const double*>cnp.PyArray_DATA(weights)
+    cdef Py_ssize_t n = cnp.PyArray_SIZE(weights)
+    cdef bint[2] verdict
+    with nogil:
+        if instruction_set == BASELINE:
+            inspect(data, n, verdict)
+        else:
+            inspect_avx2(data, n, verdict)
+    return verdict[0], verdict[1]

@@ -1,0 +1,124 @@
+"""Encodes Python objects, which are equal where a dict would find them so."""
+
+cimport cython
+cimport numpy as cnp
+from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
+from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
+from cpython.object cimport Py_EQ, PyObject, PyObject_Hash, PyObject_RichCompareBool
+from cpython.unicode cimport (
+    PyUnicode_Check, PyUnicode_CheckExact, PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND,
+)
+from libc.math cimport floor, isfinite
+from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.string cimport memcmp, memcpy
+
+from .hashing cimport Slot, Table, claim, home_slot, next_slot, probe, table_free, table_open
+from .vectors cimport new_vector
+
+cnp.import_array()
+
+
+@cython.boundscheck(True)
+cdef inline object item_at(items, Py_ssize_t i):
+    """Checked at each step, because a label's own __hash__ or __eq__ can change the container."""
+    cdef PyObject* item
+    if type(items) is list:
+        return (<list>items)[i]
+    if type(items) is tuple:
+        return (<tuple>items)[i]
+    if cnp.PyArray_NDIM(<cnp.ndarray>items) != 1 or i >= cnp.PyArray_DIM(<cnp.ndarray>items, 0):
+        raise IndexError
+    memcpy(&item, cnp.PyArray_GETPTR1(<cnp.ndarray>items, i), sizeof(item))
+    return <object>item if item != NULL else None
+
+
+cdef Py_ssize_t checked_length(items) except -1:
+    if type(items) is list or type(items) is tuple or (
+        cnp.PyArray_CheckExact(items) and cnp.PyArray_TYPE(<cnp.ndarray>items) == cnp.NPY_OBJECT
+    ):
+        return len(items)
+    raise TypeError("items must be a list, a tuple or an object array")
+
+
+cdef inline bint are_equal(a, b) except -1:
+    if a is b:
+        return True
+    if PyUnicode_CheckExact(a) and PyUnicode_CheckExact(b):
+        return (
+            PyUnicode_GET_LENGTH(a) == PyUnicode_GET_LENGTH(b)
+            and PyUnicode_KIND(a) == PyUnicode_KIND(b)
+            and memcmp(
+                PyUnicode_DATA(a), PyUnicode_DATA(b), PyUnicode_GET_LENGTH(a) * PyUnicode_KIND(a)
+            ) == 0
+        )
+    return PyObject_RichCompareBool(a, b, Py_EQ)
+
+
+cdef inline bint is_ordinary(label) noexcept:
+    """Whether this is certainly a label, neither missing nor a measurement nor an array."""
+    if PyFloat_Check(label):
+        return isfinite(PyFloat_AS_DOUBLE(label)) and (
+            floor(PyFloat_AS_DOUBLE(label)) == PyFloat_AS_DOUBLE(label)
+        )
+    return PyUnicode_Check(label) or isinstance(label, (int, bytes, tuple))
+
+
+def read_integers(items):
+    """An int64 array, if every item is a Python int that fits. Otherwise None."""
+    cdef Py_ssize_t i, n = checked_length(items)
+    if n and not PyLong_CheckExact(item_at(items, 0)):
+        return None
+    cdef cnp.ndarray values = new_vector(n, cnp.NPY_INT64)
+    cdef int64_t* out = <int64_t*>cnp.PyArray_DATA(values)
+    cdef int overflow = 0
+    for i in range(n):
+        item = item_at(items, i)
+        if not PyLong_CheckExact(item):
+            return None
+        out[i] = PyLong_AsLongLongAndOverflow(item, &overflow)
+        if overflow:
+            return None
+    return values
+
+
+def encode_objects(items, bint find_missing=True):
+    """Number the items in order of first appearance. With `find_missing`, None and NaN get -1.
+
+    Returns the int32 codes, the distinct objects, whether any code is -1, and the codes of
+    the objects that may not be ordinary labels.
+    """
+    cdef Py_ssize_t i, n = checked_length(items)
+    cdef cnp.ndarray codes = new_vector(n, cnp.NPY_INT32)
+    cdef int32_t* out = <int32_t*>cnp.PyArray_DATA(codes)
+    cdef list distinct = [], doubtful = []
+    cdef bint has_missing = False
+    cdef uint64_t key
+    cdef int32_t code
+    cdef Slot* slot
+    cdef Table table
+    try:
+        table_open(&table, sizeof(PyObject*))
+        for i in range(n):
+            item = item_at(items, i)
+            if find_missing and not PyUnicode_CheckExact(item) and (item is None or (
+                PyFloat_Check(item) and PyFloat_AS_DOUBLE(item) != PyFloat_AS_DOUBLE(item)
+            )):
+                out[i], has_missing = -1, True
+                continue
+            key = <uint64_t>PyObject_Hash(item)
+            slot = probe(&table, home_slot(&table, key), key)
+            while slot.code >= 0 and not are_equal(
+                <object>(<PyObject**>table.entries)[slot.code], item
+            ):
+                slot = probe(&table, next_slot(&table, slot), key)
+            code = slot.code
+            if code < 0:
+                distinct.append(item)  # Owns the reference that the table borrows.
+                code = claim(&table, slot, key)
+                (<PyObject**>table.entries)[code] = <PyObject*>item
+                if not is_ordinary(item):
+                    doubtful.append(code)
+            out[i] = code
+    finally:
+        table_free(&table)
+    return codes, distinct, has_missing, doubtful

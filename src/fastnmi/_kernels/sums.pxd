@@ -1,0 +1,129 @@
+# From cells to the few sums that every formula reads.
+
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+
+from .wide cimport Wide, fixed_to_double, minus, plus, product, whole_to_double
+from .xlogx cimport xlogx
+
+
+cdef struct Cell:
+    uint32_t row
+    uint32_t col
+    double count  # Exact for counts, which total less than 2^53.
+
+
+cdef struct Totals:  # Sums over group sizes c.
+    Wide xlogx  # c ln c
+    Wide pairs  # c (c - 1)
+
+
+cdef struct Exact:  # Integer sums have no order, so every route to them gives the same bits.
+    Totals items  # One group of all n.
+    Totals rows
+    Totals cols
+    Totals cells
+
+
+cdef struct Summary:
+    double n
+    # Entropies, times n.
+    double true
+    double pred
+    double shared
+    double true_given_pred
+    double pred_given_true
+    # Ordered pairs of items, by the sides that put them in one cluster.
+    double in_both
+    double in_true_only
+    double in_pred_only
+    double in_neither
+    # Items in the largest cell of each row, and of each column.
+    double row_peaks
+    double col_peaks
+    double matched  # The share of items in the best matching.
+    # n I and the two n H, each less n times the I expected by chance.
+    double shared_beyond_chance
+    double true_beyond_chance
+    double pred_beyond_chance
+
+
+cdef struct Margin:
+    int64_t size
+    int64_t peak
+
+
+cdef enum:
+    INLINE_MARGINS = 64
+
+
+cdef struct Tally:
+    int64_t n
+    Exact exact
+    Summary summary
+    Margin* rows
+    Margin* cols
+    Py_ssize_t n_rows
+    Py_ssize_t n_cols
+    Margin[INLINE_MARGINS] inline_margins  # Spares small tables an allocation.
+
+
+cdef int tally_open(Tally* tally, Py_ssize_t n_rows, Py_ssize_t n_cols) except -1 nogil
+cdef void tally_cells(Tally* tally, const Cell* cells, Py_ssize_t n_cells) noexcept nogil
+cdef void tally_noise(Tally* tally, Cell cell, bint noise_row, bint noise_col) noexcept nogil
+cdef void tally_finish(Tally* tally) noexcept nogil
+cdef void tally_free(Tally* tally) noexcept nogil
+
+
+cdef class Sums:
+    cdef Tally tally
+    cdef readonly bint whole
+    cdef bint knows_chance
+
+
+cdef inline Totals totals_of(uint64_t size) noexcept nogil:
+    cdef Totals totals
+    totals.xlogx = xlogx(size)
+    totals.pairs = product(size, size - 1)
+    return totals
+
+
+cdef inline void add_group(Totals* totals, uint64_t size) noexcept nogil:
+    totals.xlogx = plus(totals.xlogx, xlogx(size))
+    totals.pairs = plus(totals.pairs, product(size, size - 1))
+
+
+cdef inline double information(Wide difference) noexcept nogil:
+    """n I, where what is left of an exact zero by rounding each c ln c becomes zero again."""
+    cdef double value = fixed_to_double(difference)
+    return value if value > 1e-15 else 0.0
+
+
+cdef inline Wide exact_information(const Exact* exact) noexcept nogil:
+    return minus(
+        minus(exact.items.xlogx, exact.rows.xlogx), minus(exact.cols.xlogx, exact.cells.xlogx)
+    )
+
+
+cdef inline void fill_entropies(const Exact* exact, Summary* summary) noexcept nogil:
+    summary.true = fixed_to_double(minus(exact.items.xlogx, exact.rows.xlogx))
+    summary.pred = fixed_to_double(minus(exact.items.xlogx, exact.cols.xlogx))
+    summary.shared = information(exact_information(exact))
+    summary.true_given_pred = fixed_to_double(minus(exact.cols.xlogx, exact.cells.xlogx))
+    summary.pred_given_true = fixed_to_double(minus(exact.rows.xlogx, exact.cells.xlogx))
+
+
+cdef inline void count_pairs(const Exact* exact, Wide* pairs) noexcept nogil:
+    """Ordered pairs that are together in neither side, pred only, true only, and both."""
+    pairs[3] = exact.cells.pairs
+    pairs[2] = minus(exact.rows.pairs, exact.cells.pairs)
+    pairs[1] = minus(exact.cols.pairs, exact.cells.pairs)
+    pairs[0] = minus(minus(exact.items.pairs, exact.rows.pairs), pairs[1])
+
+
+cdef inline void fill_pairs(const Exact* exact, Summary* summary) noexcept nogil:
+    cdef Wide[4] pairs
+    count_pairs(exact, pairs)
+    summary.in_neither = whole_to_double(pairs[0])
+    summary.in_pred_only = whole_to_double(pairs[1])
+    summary.in_true_only = whole_to_double(pairs[2])
+    summary.in_both = whole_to_double(pairs[3])
