@@ -1,0 +1,96 @@
+"""Pairs up the items of several labelings and their weights, by position or by key."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from .._kernels.objects import encode_objects
+from .column import Column
+from .pandas import check_indexes
+from .reading import is_a
+from .weights import Weights, read_weights
+
+
+def align(
+    columns: Sequence[Column], names: Sequence[str], sample_weight: Any = None, omits: bool = False
+) -> tuple[Sequence[Column], Weights | None]:
+    """Columns of one length whose positions correspond, and the checked weights.
+
+    If the caller `omits` items with a missing label, a mapping need not give them a weight.
+    """
+    first = columns[0]
+    if first.keys is not None:
+        return _align_by_key(columns, names, sample_weight, omits)
+    n_items = len(first.codes)
+    indexes = {}
+    for column, name in zip(columns, names, strict=True):
+        if column.keys is not None:
+            raise _mixed(name, names[0])
+        if len(column.codes) != n_items:
+            raise _unequal(names[0], n_items, name, len(column.codes))
+        if column.index is not None:
+            indexes[name] = column.index
+    weights = None
+    if sample_weight is not None:
+        if type(sample_weight) is not np.ndarray:
+            if isinstance(sample_weight, Mapping):
+                raise _mixed("sample_weight", names[0])
+            if is_a(type(sample_weight), "pandas", "Series", "DataFrame"):
+                indexes["sample_weight"] = sample_weight.index
+        weights = read_weights(sample_weight)
+        if len(weights.values) != n_items:
+            raise _unequal(names[0], n_items, "sample_weight", len(weights.values))
+    if len(indexes) > 1:
+        check_indexes(indexes)
+    return columns, weights
+
+
+def _unequal(name: str, length: int, other_name: str, other_length: int) -> ValueError:
+    return ValueError(  # It opens with scikit-learn's words.
+        f"Found input variables with inconsistent numbers of samples: [{length}, {other_length}]. "
+        f"{name} and {other_name} must have the same length: give one entry for each item, or "
+        "pass mappings to match items by key."
+    )
+
+
+def _mixed(mapping: str, sequence: str) -> ValueError:
+    return ValueError(
+        f"{mapping} is a mapping and {sequence} is not, so their items cannot be paired. "
+        "Pass both as mappings, using dict(zip(keys, values)), or both as sequences."
+    )
+
+
+def _align_by_key(
+    columns: Sequence[Column], names: Sequence[str], sample_weight: Any, omits: bool
+) -> tuple[Sequence[Column], Weights | None]:
+    key_lists = []
+    for column, name in zip(columns, names, strict=True):
+        if column.keys is None:
+            raise _mixed(names[0], name)
+        key_lists.append(column.keys)
+    codes, keys, _, _ = encode_objects(list(chain.from_iterable(key_lists)), False)
+    aligned, start = [], 0
+    for column in columns:
+        stop = start + len(column.codes)
+        positions = np.full(len(keys), -1)
+        positions[codes[start:stop]] = np.arange(stop - start)
+        aligned.append(column.looked_up(positions))
+        start = stop
+    if sample_weight is None:
+        return aligned, None
+    if not isinstance(sample_weight, Mapping):
+        raise _mixed(names[0], "sample_weight")
+    needed = np.ones(len(keys), bool)
+    for column in aligned:
+        if omits and column.missing is not None:
+            needed &= column.codes != column.missing
+    try:
+        weights = [sample_weight[k] if n else 0 for k, n in zip(keys, needed.tolist(), strict=True)]
+        return aligned, read_weights(weights)
+    except KeyError as error:
+        raise ValueError(
+            f"sample_weight has no entry for the item {error.args[0]!r}. Give every item of "
+            "the labelings a weight; 0 leaves it out."
+        ) from None

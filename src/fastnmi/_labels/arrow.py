@@ -1,0 +1,114 @@
+"""polars, PyArrow and anything else that exports the Arrow PyCapsule interface."""
+
+from typing import Any
+
+import numpy as np
+
+from .._kernels.arrow import Chunk, receive
+from .._kernels.text import TextEncoder
+from .arrays import read_array, read_masked
+from .column import Array, Column, object_array
+from .objects import read_objects
+from .refusals import not_a_labeling
+
+# Keyed by Arrow format string. Lower case is UTF-8 for `u`, and bytes for `z`.
+_TEXT_LAYOUTS = {
+    "u": "small",
+    "z": "small",
+    "U": "large",
+    "Z": "large",
+    "vu": "views",
+    "vz": "views",
+}
+_UNITS = {"s": "s", "m": "ms", "u": "us", "n": "ns"}
+_DTYPES = {
+    **{"c": "i1", "s": "i2", "i": "i4", "l": "i8", "C": "u1", "S": "u2", "I": "u4", "L": "u8"},
+    **{"b": "?", "e": "f2", "f": "f4", "g": "f8", "tdD": "i4", "tdm": "M8[ms]"},
+    **{f"ts{letter}": f"M8[{unit}]" for letter, unit in _UNITS.items()},  # UTC, if it has a zone.
+    **{f"tD{letter}": f"m8[{unit}]" for letter, unit in _UNITS.items()},
+    "ttn": "m8[ns]",  # Python's times stop at microseconds.
+}
+
+
+def read_arrow(source: Any, name: str) -> Column:
+    formats, chunks = receive(source)
+    formats = [format.partition(":")[0] for format in formats]
+    if len(formats) > 2 or not (formats[-1] in _TEXT_LAYOUTS or formats[-1] in _DTYPES):
+        return _read_as_objects(source, name, categories=len(formats) > 1)
+    chunks = [chunk for chunk in chunks if len(chunk)]
+    if not chunks:
+        return Column(np.empty(0, np.int8))
+    if len(formats) == 1:
+        return _read_values(formats[0], chunks, name, categories=False)
+    return _read_dictionary(formats[0], formats[1], chunks, name)
+
+
+def _read_as_objects(source: Any, name: str, categories: bool) -> Column:
+    for method in ("to_pylist", "to_list"):
+        if hasattr(source, method):
+            return read_objects(getattr(source, method)(), name, categories)
+    raise not_a_labeling(name, "Arrow data of a type that fastnmi cannot read")
+
+
+def _bits(chunk: Chunk, buffer: int) -> Array:
+    start, stop = chunk.offset, chunk.offset + len(chunk)
+    packed = chunk.buffer(buffer, (stop + 7) // 8)[start // 8 :]
+    return np.unpackbits(packed, bitorder="little")[start % 8 :][: len(chunk)].view(bool)
+
+
+def _values(format: str, chunk: Chunk) -> Array:
+    if format == "b":
+        return _bits(chunk, 1)
+    dtype = np.dtype(_DTYPES[format])
+    whole = chunk.buffer(1, (chunk.offset + len(chunk)) * dtype.itemsize)
+    values = whole.view(dtype)[chunk.offset :]
+    return values.astype("M8[D]") if format == "tdD" else values
+
+
+def _joined(arrays: list[Array]) -> Array:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
+def _nulls(chunks: list[Chunk]) -> Array | None:
+    if not any(chunk.may_have_nulls for chunk in chunks):
+        return None
+    return ~_joined([_bits(c, 0) if c.may_have_nulls else np.ones(len(c), bool) for c in chunks])
+
+
+def _read_values(format: str, chunks: list[Chunk], name: str, categories: bool) -> Column:
+    if format in _TEXT_LAYOUTS:
+        encoder = TextEncoder(sum(map(len, chunks)))
+        encoder.read_arrow(chunks, _TEXT_LAYOUTS[format])
+        return Column(
+            encoder.codes,
+            lambda codes: object_array(encoder.distinct(format[-1] in "uU"))[codes],
+            -1 if encoder.has_missing else None,
+        )
+    values, nulls = _joined([_values(format, chunk) for chunk in chunks]), _nulls(chunks)
+    if nulls is None:
+        return read_array(values, name, categories)
+    return read_masked(values, nulls, name, categories)
+
+
+def _read_dictionary(index_format: str, format: str, chunks: list[Chunk], name: str) -> Column:
+    """Each chunk has its own dictionary, in which values may repeat or be null."""
+    dictionaries = [chunk.dictionary for chunk in chunks]
+    filled = [dictionary for dictionary in dictionaries if len(dictionary)]
+    if not filled:
+        return Column(np.empty(0, np.int8)).looked_up(np.full(sum(map(len, chunks)), -1))
+    entries = _read_values(format, filled, name, categories=True)
+    indices = [_values(index_format, chunk) for chunk in chunks]
+    if len(chunks) == 1 and entries.missing is None and _are_own_codes(entries, indices[0]):
+        column = Column(indices[0], entries.decoder())
+    else:
+        starts = np.cumsum([0, *map(len, dictionaries)])
+        positions = _joined([i.astype(np.intp) + s for i, s in zip(indices, starts, strict=False)])
+        # Clipping touches only the arbitrary indices of nulls.
+        column = Column(entries.codes.take(positions, mode="clip"), entries.decode, entries.missing)
+    nulls = _nulls(chunks)
+    return column if nulls is None else column.masked(nulls)
+
+
+def _are_own_codes(entries: Column, indices: Array) -> bool:
+    n = len(entries.codes)
+    return n < 1 << (8 * indices.itemsize - 1) and bool((entries.codes == np.arange(n)).all())

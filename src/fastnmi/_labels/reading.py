@@ -1,0 +1,200 @@
+"""Finds the reader for a container, and defines `Labels`."""
+
+import sys
+from collections.abc import Callable, Collection, Mapping, Set
+from functools import lru_cache
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from .._kernels.count import Encoded
+from .arrays import as_vector, read_array, read_masked
+from .arrow import read_arrow
+from .column import Array, Column
+from .objects import read_objects
+from .pandas import read_index, read_pandas_values, read_series
+from .refusals import not_a_labeling, not_one_dimensional
+
+Labeling = Any
+Reader = Callable[[Any, str], Column]
+Restored = TypeVar("Restored", bound="Labels")
+
+_DLPACK_HOST_DEVICES = {1, 3, 11}  # Plain memory, and memory pinned by CUDA or ROCm.
+
+
+class Labels(Encoded):
+    """A labeling encoded once, for reuse in a loop.
+
+    It scores exactly as `labels` would, keeps their missing entries, keys and pandas index, and
+    is a copy: later changes to `labels` do not reach it.
+
+    Parameters
+    ----------
+    labels : labeling
+        Anything that a score accepts.
+
+    Examples
+    --------
+    >>> truth = Labels(["cat", "cat", "dog", None])
+    >>> len(truth), truth.n_clusters
+    (4, 2)
+    """
+
+    __slots__ = ("_column", "_n_clusters")
+    _column: Column
+    _n_clusters: int
+
+    def __new__(cls, labels: Labeling) -> Self:
+        source = read(labels, "labels")
+        column, old_codes = source.renumbered()
+        present = np.arange(len(old_codes)) != column.missing
+        names = source.decoder()(old_codes[present])
+        vocabulary = np.zeros(len(old_codes), names.dtype)
+        vocabulary[present] = names
+        width = np.min_scalar_type(-max(len(old_codes), 1))
+        codes = column.codes.astype(width, copy=False)
+        return _restore(cls, codes, vocabulary, column.missing, source.keys, source.index)
+
+    def __len__(self) -> int:
+        return len(self._column.codes)
+
+    @property
+    def n_clusters(self) -> int:
+        """The number of distinct labels, not counting missing ones."""
+        return self._n_clusters
+
+    def __repr__(self) -> str:
+        return f"<Labels: {len(self):,} items in {self.n_clusters:,} clusters>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        column = self._column
+        vocabulary = column.decoder()(np.arange(self.n_clusters + (column.missing is not None)))
+        state = column.codes, vocabulary, column.missing, column.keys, column.index
+        return _restore, (type(self), *state)
+
+
+def _restore(
+    cls: type[Restored], codes: Array, vocabulary: Array, missing: int | None, keys: Any, index: Any
+) -> Restored:
+    plain = missing is None and keys is None and index is None
+    labels = Encoded.__new__(cls)
+    labels._set_plain_codes(codes if plain else None)
+    labels._column = Column(codes, vocabulary.__getitem__, missing, keys, index)
+    labels._n_clusters = len(vocabulary) - (missing is not None)
+    return labels
+
+
+def read(labeling: Labeling, name: str) -> Column:
+    """Encode any accepted container. Errors call it `name`."""
+    cls: type = type(labeling)
+    return _reader_for(cls)(labeling, name)
+
+
+def is_a(cls: type, module: str, *names: str) -> bool:
+    """issubclass, for a library that cannot have made the object unless it is already imported."""
+    library = sys.modules.get(module)
+    return any(issubclass(cls, getattr(library, name, ())) for name in names)
+
+
+def is_frame(cls: type) -> bool:
+    return (
+        is_a(cls, "pandas", "DataFrame")
+        or is_a(cls, "polars", "DataFrame")
+        or is_a(cls, "pyarrow", "Table", "RecordBatch")
+    )
+
+
+def columns_of(frame: Any) -> list[tuple[Any, Any]]:
+    """The name and values of each column of a data frame."""
+    if hasattr(frame, "iloc"):
+        return list(frame.items())
+    if hasattr(frame, "column_names"):
+        return list(zip(frame.column_names, frame.columns, strict=True))
+    return [(series.name, series) for series in frame.get_columns()]
+
+
+@lru_cache(maxsize=256)
+def _reader_for(cls: type) -> Reader:
+    readers: list[tuple[bool, Reader]] = [
+        (cls is np.ndarray, read_array),
+        (cls is list or cls is tuple, read_objects),
+        (cls is range, _read_range),
+        (issubclass(cls, Labels), lambda labels, _: labels._column),
+        (is_a(cls, "numpy.ma", "MaskedArray"), _read_masked_array),
+        (is_a(cls, "pandas", "Series"), read_series),
+        (is_a(cls, "pandas", "Index"), read_index),
+        (is_a(cls, "pandas.api.extensions", "ExtensionArray"), read_pandas_values),
+        (is_frame(cls), _read_frame),
+        (hasattr(cls, "__arrow_c_stream__") or hasattr(cls, "__arrow_c_array__"), read_arrow),
+        (issubclass(cls, Mapping) and not hasattr(cls, "toarray"), _read_mapping),
+    ]
+    return next((reader for applies, reader in readers if applies), _read_other)
+
+
+def _read_range(numbers: range, name: str) -> Column:
+    if max(map(abs, (numbers.start, numbers.stop, numbers.step))) >= 2**62:
+        return read_objects(list(numbers), name)
+    return Column(np.arange(len(numbers), dtype=np.int64) * numbers.step + numbers.start)
+
+
+def _read_masked_array(array: Any, name: str) -> Column:
+    mask: Any = np.ma.getmaskarray(array)
+    if mask.dtype.names:  # A record is missing if any of its fields is.
+        mask = np.any([mask[field] for field in mask.dtype.names], axis=0)
+    return read_masked(as_vector(np.asarray(array), name), as_vector(np.asarray(mask), name), name)
+
+
+def _read_frame(frame: Any, name: str) -> Column:
+    if frame.shape[1] != 1:
+        raise not_one_dimensional(name, frame.shape)
+    return read(columns_of(frame)[0][1], name)
+
+
+def _read_mapping(mapping: Mapping[Any, Any], name: str) -> Column:
+    snapshot = dict(mapping)
+    column = read_objects(list(snapshot.values()), name)
+    column.keys = list(snapshot)
+    return column
+
+
+def _read_other(labeling: Any, name: str) -> Column:
+    if isinstance(labeling, (str, bytes)):
+        raise not_a_labeling(name, "a single string")
+    if isinstance(labeling, Set):
+        raise not_a_labeling(name, "a set, which has no order")
+    array = as_array(labeling, name)
+    if array is not None:
+        return read_array(array, name)
+    if hasattr(labeling, "membership"):  # igraph's clusterings iterate over clusters, not items.
+        return read(labeling.membership, name)
+    if hasattr(labeling, "toarray"):
+        raise not_a_labeling(name, "a sparse matrix")
+    if isinstance(labeling, Collection):
+        return read_objects(list(labeling), name)
+    kind = "an iterator" if hasattr(labeling, "__next__") else "a scalar"
+    raise not_a_labeling(name, f"{kind} ({type(labeling).__name__})")
+
+
+def as_array(source: Any, name: str) -> Array | None:
+    """Through the `__array__`, DLPack or buffer protocol. None if `source` has none of them."""
+    if hasattr(source, "__dlpack_device__") and not isinstance(source, np.ndarray):
+        if source.__dlpack_device__()[0] not in _DLPACK_HOST_DEVICES:
+            raise ValueError(
+                f"{name} is on a GPU, and fastnmi runs on the CPU. Copy it over first, with "
+                ".cpu() in PyTorch or .get() in CuPy."
+            )
+        if getattr(source, "requires_grad", False):
+            source = source.detach()
+    try:
+        if hasattr(source, "__array__") or hasattr(source, "__array_interface__"):
+            return np.asarray(source)
+        if hasattr(source, "__dlpack__"):
+            return np.from_dlpack(source)
+    except (TypeError, RuntimeError, BufferError) as error:
+        raise ValueError(
+            f"{name} cannot be read as an array ({error}). Convert it to an integer NumPy array."
+        ) from error
+    try:
+        return np.asarray(memoryview(source))
+    except TypeError:
+        return None

@@ -1,0 +1,29 @@
+"""Errors that more than one kind of container can meet.
+
+Some keep scikit-learn's opening words, which programs and tests match on.
+"""
+
+import math
+from typing import Any
+
+
+def not_one_dimensional(name: str, shape: tuple[int, ...]) -> ValueError:
+    return ValueError(
+        f"{name} must be 1D: shape is {shape}. Use ravel() for an image or volume, "
+        "argmax(axis=1) for probabilities, and pairwise or score_many for many labelings."
+    )
+
+
+def not_a_labeling(name: str, what: str) -> ValueError:
+    return ValueError(
+        f"{name} is {what}, not a labeling. Pass a list, an array or a mapping with one label "
+        "for each item."
+    )
+
+
+def not_whole(name: str, value: Any) -> ValueError:
+    shown = "infinity" if math.isinf(value) else value
+    return ValueError(
+        f"{name} contains {shown}, which is not a whole number, so these look like measurements "
+        "and not labels. Bin them (numpy.digitize), or make them categories or strings."
+    )
