@@ -1,1 +1,53 @@
 """Fast, exact entropy, KL divergence, mutual information and NMI."""
+
+from ._information import conditional_mutual_info, label_entropy
+from ._labels.reading import Labels
+from ._scores import (
+    adjusted_mutual_info_score,
+    adjusted_rand_score,
+    clustering_accuracy,
+    compare,
+    completeness_score,
+    contingency_matrix,
+    expected_mutual_information,
+    fowlkes_mallows_score,
+    homogeneity_completeness_v_measure,
+    homogeneity_score,
+    mutual_info_score,
+    normalized_mutual_info_score,
+    pair_confusion_matrix,
+    rand_score,
+    v_measure_score,
+    variation_of_information,
+)
+from ._table import ContingencyTable
+
+__version__ = "0.1.0"
+
+ami = adjusted_mutual_info_score
+nmi = normalized_mutual_info_score
+
+__all__ = [
+    "ContingencyTable",
+    "Labels",
+    "adjusted_mutual_info_score",
+    "adjusted_rand_score",
+    "ami",
+    "clustering_accuracy",
+    "compare",
+    "completeness_score",
+    "conditional_mutual_info",
+    "contingency_matrix",
+    "expected_mutual_information",
+    "fowlkes_mallows_score",
+    "homogeneity_completeness_v_measure",
+    "homogeneity_score",
+    "label_entropy",
+    "mutual_info_score",
+    "nmi",
+    "normalized_mutual_info_score",
+    "pair_confusion_matrix",
+    "rand_score",
+    "v_measure_score",
+    "variation_of_information",
+]

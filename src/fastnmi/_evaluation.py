@@ -1,0 +1,58 @@
+"""From labelings or a counted table to the scores that were asked for."""
+
+from ._counts import NAMES, Counts, tabulate
+from ._kernels.count import MOST_ITEMS, count_sums
+from ._kernels.sums import Sums
+from ._labels.alignment import align
+from ._labels.column import Column
+from ._labels.reading import Labeling, read
+from ._labels.weights import Weights
+from ._matching import matched_share
+from ._options import Options, needs_counts
+from ._registry import Request
+
+
+def read_pair(
+    labels_true: Labeling, labels_pred: Labeling, options: Options
+) -> tuple[Column, Column, Weights | None]:
+    columns = read(labels_true, NAMES[0]), read(labels_pred, NAMES[1])
+    (true, pred), weights = align(columns, NAMES, options.sample_weight, options.missing == "omit")
+    return true, pred, weights
+
+
+def count_labelings(labels_true: Labeling, labels_pred: Labeling, options: Options) -> Counts:
+    return tabulate(*read_pair(labels_true, labels_pred, options), options)
+
+
+def sum_labelings(labels_true: Labeling, labels_pred: Labeling, options: Options) -> Sums:
+    true, pred, weights = read_pair(labels_true, labels_pred, options)
+    if (
+        weights is None
+        and not options.drops_or_splits
+        and (options.missing == "label" or (true.missing is None and pred.missing is None))
+        and len(true.codes) <= MOST_ITEMS
+    ):  # Nothing will be edited, so the cells need not be kept.
+        return count_sums(true.codes, pred.codes, options.n_jobs)
+    return tabulate(true, pred, weights, options).sums(options)
+
+
+def score_sums(sums: Sums, wanted: Request) -> dict[str, float]:
+    skipped = () if sums.whole else wanted.needing_counts
+    if skipped and not wanted.optional:
+        raise needs_counts(skipped[0])
+    return {name: f.of(sums) for name, f in wanted.formulas.items() if name not in skipped}
+
+
+def score_counts(counts: Counts, wanted: Request, options: Options) -> dict[str, float]:
+    sums = counts.sums(options)
+    if wanted.needs_cells:
+        sums.set_matched(matched_share(counts, options))
+    return score_sums(sums, wanted)
+
+
+def score_labelings(
+    labels_true: Labeling, labels_pred: Labeling, wanted: Request, options: Options
+) -> dict[str, float]:
+    if wanted.needs_cells:
+        return score_counts(count_labelings(labels_true, labels_pred, options), wanted, options)
+    return score_sums(sum_labelings(labels_true, labels_pred, options), wanted)

@@ -1,0 +1,226 @@
+"""The options of every label score: their checks, and what they do to a counted table."""
+
+import copy
+import datetime
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, NamedTuple, TypedDict
+
+import numpy as np
+
+from ._checks import nats_per_unit
+from ._kernels.cells import Cells
+from ._labels.column import Array, Column
+from ._labels.objects import is_missing
+from ._labels.reading import as_array
+
+Missing = Literal["raise", "omit", "label"]
+NOTHING: frozenset[Any] = frozenset()
+
+
+class LabelOptions(TypedDict, total=False):
+    """The keyword arguments that every label score takes."""
+
+    missing: Missing
+    ignore_true: Iterable[Any] | None
+    ignore_pred: Iterable[Any] | None
+    noise: Any
+    sample_weight: Any
+    base: float | None
+    n_jobs: int | None
+
+
+class Options:
+    """Checked options. Each set of labels is empty if its option was not given."""
+
+    __slots__ = (*LabelOptions.__annotations__, "drops_or_splits", "nats_per_unit")
+
+    def __init__(
+        self,
+        missing: Missing = "raise",
+        ignore_true: Iterable[Any] | None = None,
+        ignore_pred: Iterable[Any] | None = None,
+        noise: Any = None,
+        sample_weight: Any = None,
+        base: float | None = None,
+        n_jobs: int | None = None,
+        **unknown: Any,
+    ) -> None:
+        if unknown:
+            raise TypeError(
+                f"Unexpected keyword argument {next(iter(unknown))!r}. The options of a label "
+                f"score are {', '.join(LabelOptions.__annotations__)}."
+            )
+        if not isinstance(missing, str) or missing not in ("raise", "omit", "label"):
+            raise ValueError(f'missing must be "raise", "omit" or "label", not {missing!r}.')
+        self.missing = missing
+        self.ignore_true = NOTHING if ignore_true is None else _listed(ignore_true, "ignore_true")
+        self.ignore_pred = NOTHING if ignore_pred is None else _listed(ignore_pred, "ignore_pred")
+        self.noise = NOTHING if noise is None else _label_set([noise], "noise")
+        self.sample_weight = sample_weight
+        self.base = base
+        self.nats_per_unit = 1.0 if base is None else nats_per_unit(base)
+        self.n_jobs = None if n_jobs is None else _checked_n_jobs(n_jobs)
+        self.drops_or_splits = bool(self.ignore_true or self.ignore_pred or self.noise)
+
+    def weighted(self, sample_weight: Any) -> "Options":
+        """These options with other weights."""
+        if sample_weight is self.sample_weight:
+            return self
+        options = copy.copy(self)
+        options.sample_weight = sample_weight
+        return options
+
+
+def _checked_n_jobs(n_jobs: Any) -> int:
+    number = operator.index(n_jobs) if hasattr(n_jobs, "__index__") else 0
+    if number < 1 and number != -1:
+        raise ValueError(
+            f"n_jobs must be a positive integer, -1 for all CPUs, or None, not {n_jobs!r}."
+        )
+    return number
+
+
+def _listed(labels: Any, option: str) -> frozenset[Any]:
+    if type(labels) is not list:
+        if isinstance(labels, (str, bytes)) or not np.iterable(labels):
+            raise ValueError(f"{option} must be a list of labels. Write {option}=[{labels!r}].")
+        array = as_array(labels, option)
+        labels = labels if array is None else array
+    return _label_set(labels, option)
+
+
+def _label_set(labels: Iterable[Any], option: str) -> frozenset[Any]:
+    """Numbers become Python's own, whose == is exact."""
+    found = set()
+    for label in labels:
+        if type(label) is not int:
+            if hasattr(label, "__dlpack__") and label.ndim == 0:
+                label = label.item()
+            if is_missing(label):
+                raise ValueError(
+                    f"{option} holds the missing value {label!r}, which is not a label. "
+                    'Use missing="omit" to drop such items.'
+                )
+            if isinstance(label, np.generic) and label.dtype.kind not in "Mm":
+                label = label.item()
+            if isinstance(label, float) and label.is_integer():
+                label = int(label)
+        try:
+            found.add(label)
+        except TypeError:
+            raise ValueError(
+                f"{option} holds {label!r}, which is unhashable and so not a label. noise takes "
+                "one label, and ignore_true and ignore_pred a flat list of labels."
+            ) from None
+    return frozenset(found)
+
+
+def _as_numpy_time(label: Any) -> Any:
+    """Arrays of times are read as datetime64 in UTC, or as timedelta64."""
+    if hasattr(label, "to_numpy"):
+        return label.to_numpy()
+    if isinstance(label, datetime.datetime) and label.tzinfo is not None:
+        label = label.astimezone(datetime.UTC).replace(tzinfo=None)
+    if isinstance(label, datetime.date):
+        return np.datetime64(label)
+    return np.timedelta64(label) if isinstance(label, datetime.timedelta) else label
+
+
+def _positions_of(labels: Array, wanted: frozenset[Any]) -> Array:
+    kind = labels.dtype.kind
+    if kind in "iu" and len(wanted) == 1 and type(label := next(iter(wanted))) is int:
+        return np.equal(labels, label) if abs(label) < 2**63 else labels.astype(object) == label
+    times = [t for t in map(_as_numpy_time, wanted) if isinstance(t, np.generic)]
+    if kind in "Mm":
+        return np.isin(labels, np.array([t for t in times if t.dtype.kind == kind], kind + "8"))
+    return np.fromiter(map(wanted.union(times).__contains__, labels.tolist()), bool, len(labels))
+
+
+def _other_spellings(label: Any) -> list[Any]:
+    if isinstance(label, (int, float)):
+        return [str(label), str(label).encode(), f"{label}.0"]
+    if not isinstance(label, (str, bytes)):
+        return []
+    spellings: list[Any] = [label.encode() if isinstance(label, str) else label.decode("latin-1")]
+    for number in (int, float):
+        try:
+            return [*spellings, number(label)]
+        except ValueError:
+            pass
+    return spellings
+
+
+def marked(labels: Array, wanted: frozenset[Any], option: str, name: str) -> Array | None:
+    """A mask of the `labels` that an option names, or None if there is none."""
+    mask = _positions_of(labels, wanted)
+    n_found = np.count_nonzero(mask)
+    if n_found < len(wanted):
+        absent = wanted.difference(labels[mask].tolist())
+        meant = {other: label for label in absent for other in _other_spellings(label)}
+        if labels.dtype.kind in "iufb":  # Text cannot be there.
+            meant = {other: label for other, label in meant.items() if isinstance(label, str)}
+        others = frozenset(meant) - wanted
+        for other in labels[_positions_of(labels, others)].tolist() if others else ():
+            raise ValueError(
+                f"{option} names {meant[other]!r}, but {name} holds only {other!r}, which is a "
+                f"different label. Write {other!r}, or convert the labels to one type."
+            )
+    return mask if n_found else None
+
+
+class Side(NamedTuple):
+    """A labeling along one axis of a table. `codes` gives its code for each row or column."""
+
+    name: str
+    column: Column
+    axis: int
+    codes: Callable[[], Array]
+    ignored: frozenset[Any] = NOTHING
+
+
+def drop_unwanted(cells: Cells, sides: Sequence[Side], options: Options) -> None:
+    """Apply `ignore_*` and then `missing`."""
+    masks: list[Array | None] = [None, None]
+    for side in sides:
+        if side.ignored:
+            labels = side.column.labels(side.codes())
+            option = "ignore_pred" if side.axis else "ignore_true"
+            masks[side.axis] = marked(labels, side.ignored, option, side.name)
+    if options.missing == "omit":
+        for side in sides:
+            if side.column.missing is not None:
+                mask, before = side.codes() == side.column.missing, masks[side.axis]
+                masks[side.axis] = mask if before is None else mask | before
+    if masks[0] is not None or masks[1] is not None:
+        cells.drop(*masks)
+    if options.missing == "raise":
+        for side in sides:
+            if side.column.missing is not None and side.column.missing in side.codes():
+                raise missing_refused(side.name)
+
+
+def missing_refused(name: str) -> ValueError:
+    return ValueError(  # "contains NaN" is what scikit-learn says.
+        f"{name} contains NaN, None or another missing value, or lacks a key that the other "
+        'mapping has. Pass missing="omit" to drop those items, or missing="label" to make '
+        "them a cluster of their own."
+    )
+
+
+def needs_counts(what: str) -> ValueError:
+    return ValueError(
+        f"{what} counts items, but this table is real-valued: its sample_weight or cells are not "
+        "all whole numbers, or total 2^53 or more. Round them to whole counts, or use an "
+        "entropy-based score without noise."
+    )
+
+
+def nothing_left() -> ValueError:
+    return ValueError(
+        "No item is left to score: each has zero sample_weight, or is dropped by ignore_true, "
+        'ignore_pred or missing="omit". Check those options against the labels.'
+    )
+
+
+DEFAULT_OPTIONS = Options()

@@ -1,0 +1,103 @@
+"""Every counting route gives the same table."""
+
+import os
+import subprocess
+import sys
+import tracemalloc
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+import reference
+from inputs import close, related
+
+import fastnmi
+from fastnmi import ContingencyTable, compare, nmi
+from fastnmi._kernels import machine
+
+NAMES = ["nmi", "vi", "ari", "purity", "inverse_purity"]
+ARRANGEMENTS = {
+    "shuffled": lambda labels: labels,
+    "sorted": np.sort,
+    "descending": lambda labels: np.sort(labels)[::-1],
+    "rising and falling": lambda labels: np.roll(np.sort(labels), len(labels) // 3),
+    "late outlier": lambda labels: np.append(labels[:-2], [10**6, -1]),
+    "late small outlier": lambda labels: np.append(labels[:-2], [-3, 0]),
+    "gaps": lambda labels: labels * 97 - 50,
+    "ids": lambda labels: labels * 0x9E3779B97F4A7C1,
+    "giant cluster": lambda labels: np.where(np.arange(len(labels)) % 97, 3, labels),
+}
+
+
+def cells_of(table):
+    entries = table.__getstate__()
+    true, pred = entries["labels_true"][entries["rows"]], entries["labels_pred"][entries["cols"]]
+    cells = zip(true.tolist(), pred.tolist(), strict=True)
+    return dict(zip(cells, entries["counts"].tolist(), strict=True))
+
+
+@pytest.mark.parametrize("arrange", ARRANGEMENTS.values(), ids=ARRANGEMENTS)
+@pytest.mark.parametrize("n", [3, 255, 257, 5001, 70_003])
+def test_cells_match_a_counter(n, arrange):
+    for k in 1, 2, 3, 4, 5, 8, 9, 16, 17, 33, 129, 300, 2000, 50_000:
+        true, pred = related(n, k, seed=k)
+        true, pred = arrange(true), (arrange(pred) if k % 2 else pred.astype(np.int32))
+        table = ContingencyTable(true, pred)
+        assert cells_of(table) == Counter(zip(true.tolist(), pred.tolist(), strict=True))
+        assert compare(true, pred, NAMES) == table.scores(NAMES)
+        assert compare(true, pred, NAMES, sample_weight=np.ones(n)) == table.scores(NAMES)
+        assert fastnmi.label_entropy(true) == table.score("entropy_true")
+
+
+@pytest.mark.parametrize("arrange", ARRANGEMENTS.values(), ids=ARRANGEMENTS)
+@pytest.mark.parametrize("k", [2, 7, 100, 1500, 200_000])
+def test_threads_change_no_bit(k, arrange):
+    true, pred = map(arrange, related(600_001, k))
+    assert compare(true, pred, NAMES, n_jobs=-1) == compare(true, pred, NAMES, n_jobs=1)
+
+
+@pytest.mark.parametrize("k", [3, 300_000])
+def test_many_real_weights_do_not_drift(k):
+    true, pred = related(1_000_000, k)
+    true[: len(true) // 2] = pred[: len(true) // 2] = 0
+    weighted = compare(true, pred, ["nmi", "vi"], sample_weight=np.full(len(true), 0.1))
+    assert weighted == close(compare(true, pred, ["nmi", "vi"]), 1e-14)
+
+
+def test_many_clusters_match_the_reference():
+    true, pred = related(60_502, 11_316)
+    expected = reference.scores(reference.table_of(true.tolist(), pred.tolist()))
+    assert compare(true, pred) == close(expected)
+
+
+def test_counts_stay_right_past_32_bits():
+    n = 2**32 + 5
+    ones = np.broadcast_to(np.int8(1), n)
+    assert ContingencyTable(ones, ones).to_numpy().tolist() == [[n]]
+
+
+def test_integer_arrays_are_read_in_place():
+    true, pred = related(2_000_000, 50)
+    tracemalloc.start()
+    try:
+        nmi(true[::2], pred[::-2])
+        assert nmi([0, 0, 2**62, 2**62], [0, 0, 1, 1]) == 1
+        assert tracemalloc.get_traced_memory()[1] < 1_000_000
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("name", [name for name in machine.AVAILABLE if name != machine.CHOSEN])
+def test_other_instruction_sets(name):
+    if "FASTNMI_INSTRUCTION_SET" in os.environ:
+        pytest.skip("the instruction set was chosen for this run")
+    files = [str(path) for path in Path(__file__).parent.glob("test_*.py") if is_vectorised(path)]
+    environment = {**os.environ, "FASTNMI_INSTRUCTION_SET": name}
+    command = [sys.executable, "-m", "pytest", "-x", "-p", "no:cacheprovider", *files]
+    run = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout
+
+
+def is_vectorised(path):
+    return path.stem.removeprefix("test_") in ("counting", "labelings", "distributions", "batch")

@@ -1,0 +1,245 @@
+"""Containers: what is accepted, what is refused, and that only == matters."""
+
+import copy
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from inputs import COMPLETE, CONTAINERS, NULLABLE, close, need, related
+
+import fastnmi
+from fastnmi import ContingencyTable, Labels, compare, nmi
+
+TRUE, PRED = (labels.tolist() for labels in related(700, 100))
+GAPPY = [None if i % 7 == 3 else label for i, label in enumerate(TRUE)]
+
+
+@pytest.mark.parametrize("container", CONTAINERS.values(), ids=CONTAINERS)
+def test_every_container_gives_the_same_bits(container):
+    true, pred = container(TRUE), container(PRED)
+    expected = compare(np.array(TRUE), np.array(PRED))
+    assert compare(true, pred) == compare(true, PRED) == compare(Labels(true), pred) == expected
+    assert nmi(true, pred) == nmi(Labels(true), Labels(pred)) == expected["nmi"]
+    assert nmi(container([]), []) == 1
+    merged = ContingencyTable(container(TRUE[:300]), PRED[:300])
+    merged.update(container(TRUE[300:]), PRED[300:])
+    assert merged.scores() == expected
+
+
+@pytest.mark.parametrize("container", NULLABLE.values(), ids=NULLABLE)
+def test_missing_entries_in_every_container(container):
+    gappy = container(GAPPY)
+    kept = [i for i, label in enumerate(GAPPY) if label is not None]
+    omitted = compare([TRUE[i] for i in kept], [PRED[i] for i in kept])
+    labelled = compare([-1 if label is None else label for label in GAPPY], PRED)
+    for labeling in gappy, Labels(gappy):
+        with pytest.raises(ValueError, match=r"labels_true contains NaN.*missing="):
+            nmi(labeling, PRED)
+        assert compare(labeling, PRED, missing="omit") == omitted
+        assert compare(labeling, PRED, missing="label") == labelled
+    table = ContingencyTable(container(GAPPY[:300]), PRED[:300], missing="label")
+    table.update(container(GAPPY[300:]), PRED[300:])
+    table.update(container([]), [])
+    assert table.scores() == labelled
+    assert table.labels_true[-1] is None
+    assert Labels(gappy).n_clusters == len(set(GAPPY)) - 1
+    assert nmi(container([None, None]), [0, 0], missing="label") == 1
+
+
+@pytest.mark.parametrize("name", [name for name in CONTAINERS if "numpy" in name or name in "US"])
+def test_a_table_gives_back_the_labels_it_was_given(name):
+    labels = CONTAINERS[name](TRUE)
+    assert ContingencyTable(labels, PRED).labels_true.tolist() == sorted(set(labels))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [1, 1, "1", "1"],
+        [1, True, 0.0, -0.0],
+        [1.0, np.int8(1), "a", np.str_("a")],
+        [2**53, 2**53, 2**53 + 1, 2**53 + 1],
+        [float(2**53), 2**53, 2**53 + 1, np.int64(2**53 + 1)],
+        [b"a", b"a", "a", "a"],
+        ["a", "a", "a\0", "a\0"],
+        np.array([0.0, -0.0, 2.0**80, 2.0**80]),
+        np.array([1, 255, 0, 0], np.uint8).view(bool),
+        np.array(["", "", "NA", "NA"], np.dtypes.StringDType(na_object="NA")),
+    ],
+    ids=repr,
+)
+def test_labels_are_equal_as_python_has_it(labels):
+    assert nmi(labels, [0, 0, 1, 1]) == 1
+
+
+def test_integers_on_both_sides_of_64_bits():
+    assert nmi([0, 2**63, 2**63 + 1], [0, 1, 2]) == 1
+    assert nmi(range(2**70, 2**70 + 3), range(9, 0, -3)) == 1
+
+
+def test_a_mask_on_a_type_with_no_code_to_spare():
+    labels = np.ma.array(np.arange(257).astype(np.uint8), mask=np.arange(257) == 256)
+    table = ContingencyTable(labels, range(257), missing="label")
+    assert table.labels_true.tolist() == [*range(256), None]
+
+
+def test_memory_mapped_arrays(tmp_path):
+    np.save(tmp_path / "labels.npy", TRUE)
+    assert nmi(np.load(tmp_path / "labels.npy", mmap_mode="r"), PRED) == nmi(TRUE, PRED)
+
+
+def test_arrow_booleans_and_repeated_dictionary_entries():
+    pa = need("pyarrow")
+    flags = pa.array([True] * 11 + [None, False, False, True])[9:]
+    assert nmi(flags, [0, 0, 1, 2, 2, 0], missing="label") == 1
+    repeats = pa.DictionaryArray.from_arrays([0, 2, 1, 3, None], ["a", "b", "a", None])
+    assert nmi(repeats, [0, 0, 1, 2, 2], missing="label") == 1
+
+
+class OnGPU:
+    def __dlpack_device__(self):
+        return 2, 0
+
+
+class Tensor:
+    """Like PyTorch's, it hashes by address."""
+
+    ndim = 0
+    __dlpack__ = None
+
+    def __init__(self, value):
+        self.item = lambda: value
+
+
+def test_a_list_of_scalar_tensors():
+    assert nmi(list(map(Tensor, [3, 3, 5, 5])), [0, 0, 1, 1]) == 1
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        ([0, 1, 2], r"\[4, 3\].*labels_true and labels_pred must have the same length"),
+        (np.zeros((4, 3)), r"labels_pred must be 1D: shape is \(4, 3\).*ravel.*argmax.*pairwise"),
+        ([[0, 1]] * 4, r"labels_pred must be 1D: shape is \(4, 2\)"),
+        ([0.7, 0.2, 0.9, 0.5], r"labels_pred contains 0.7.*Bin them"),
+        (np.array([1, 2, 3, 2**40 + 0.5]), "labels_pred contains 1099511627776.5"),
+        (np.array([1, 2, 3, 0.5], np.float16), "labels_pred contains 0.5"),
+        ([1, "a", 3, np.float32(0.5)], "labels_pred contains 0.5"),
+        (np.array([0, 1, 2, np.inf]), "labels_pred contains infinity"),
+        (["a", "a", np.nan, np.nan], "labels_pred contains NaN.*missing="),
+        ([0, 0, 1, np.ma.masked], "labels_pred contains NaN.*missing="),
+        (np.zeros(4, complex), "labels_pred holds complex"),
+        ("abcd", "labels_pred is a single string"),
+        (b"abcd", "labels_pred is a single string"),
+        ({0, 1, 2, 3}, "labels_pred is a set"),
+        (4, "labels_pred is a scalar"),
+        (None, "labels_pred is a scalar"),
+        (np.int64(4), "labels_pred is a scalar"),
+        (iter(range(4)), "labels_pred is an iterator"),
+        ([0, 1, {}, 3], "labels_pred has an unhashable label at position 2"),
+        ([0, 1, 2, ([],)], "labels_pred has an unhashable label at position 3"),
+        (OnGPU(), r"labels_pred is on a GPU.*\.cpu\(\)"),
+        (dict.fromkeys(range(4), 0), "labels_pred is a mapping and labels_true is not"),
+    ],
+)
+def test_refusals(labels, message):
+    with pytest.raises(ValueError, match=message):
+        nmi(np.array([0, 0, 1, 1]), labels)
+
+
+def test_mappings_match_by_key():
+    true, pred = dict(enumerate(TRUE)), dict(reversed(list(enumerate(PRED))))
+    weights = {key: key % 3 for key in range(-5, 800)}
+    assert compare(true, pred) == compare(Labels(true), pred) == compare(TRUE, PRED)
+    by_position = np.arange(700) % 3
+    assert nmi(true, pred, sample_weight=weights) == nmi(TRUE, PRED, sample_weight=by_position)
+    given = {key: key % 2 for key in reversed(range(700))}
+    expected = fastnmi.conditional_mutual_info(TRUE, PRED, np.arange(700) % 2)
+    assert fastnmi.conditional_mutual_info(true, pred, given) == expected
+    with pytest.raises(ValueError, match="sample_weight has no entry for the item 1"):
+        nmi(true, pred, sample_weight={0: 1})
+    with pytest.raises(ValueError, match="labels_true is a mapping and sample_weight is not"):
+        nmi(true, pred, sample_weight=by_position)
+
+
+def test_a_key_on_one_side_is_missing_on_the_other():
+    true, pred = {"a": 0, "b": 0, "c": 1, None: 1}, {None: 5, "c": 5, "b": 6, 0.5: 7}
+    with pytest.raises(ValueError, match="missing="):
+        nmi(true, pred)
+    assert nmi(true, pred, missing="omit") == 1
+    expected = nmi([0, 0, 1, 1, None], [None, 6, 5, 5, 7], missing="label")
+    assert nmi(true, pred, missing="label") == expected
+    assert nmi({}, pred, missing="label") == 0
+    # An item that is dropped anyway needs no weight.
+    assert nmi(true, pred, missing="omit", sample_weight={"b": 1, "c": 2, None: 3}) == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "refused"),
+    [
+        ([0, 1, 2], [0, 1, 2], False),
+        ([5, 3, 9], [5, 3, 9], False),
+        ([0, 1, 2], [1, 2, 7], False),
+        (["a", "b", "c"], ["x", "y", "z"], False),
+        ([0, 1, 2], [2, 1, 0], True),
+        (["a", "b", "c"], ["c", "b", "a"], True),
+        ([5, 3, 9], [5, 3, 8], True),
+    ],
+)
+def test_pandas_indexes_must_not_contradict_position(first, second, refused):
+    pd = need("pandas")
+    a, b = pd.Series([1, 1, 2], first), pd.Series([1, 1, 2], second)
+    for call in (
+        lambda: nmi(a, b),
+        lambda: nmi(Labels(b), a),
+        lambda: nmi(a, [0, 0, 1], sample_weight=b),
+    ):
+        if refused:
+            with pytest.raises(ValueError, match=r"reindex.*to_numpy"):
+                call()
+        else:
+            assert call() == 1
+
+
+@pytest.mark.parametrize("name", ["numpy i8", "U", "strided"])
+def test_labels_and_tables_are_copies(name):
+    source = COMPLETE[name](TRUE)
+    labels, table, names = Labels(source), ContingencyTable(source, PRED), sorted(set(source))
+    table.update(source, np.array(PRED))
+    source[:] = source[0]
+    for clone in labels, copy.deepcopy(labels), pickle.loads(pickle.dumps(labels)):
+        assert (len(clone), clone.n_clusters) == (700, len(names))
+        assert nmi(clone, PRED) == nmi(TRUE, PRED) == close(table.score())
+        assert ContingencyTable(clone, PRED).labels_true.tolist() == names
+    assert table.labels_true.tolist() == names
+    with pytest.raises(AttributeError):
+        labels.n_clusters = 3
+
+
+def run_python(code):
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    return run.stdout.strip()
+
+
+def test_no_optional_library_is_imported():
+    code = """
+import sys, fastnmi
+fastnmi.compare(["a", None, (1,)], range(3), missing="omit")
+print({"pandas", "polars", "pyarrow", "scipy", "dask", "tqdm", "matplotlib"} & set(sys.modules))
+"""
+    assert run_python(code) == "set()"
+
+
+@pytest.mark.parametrize("library", ["polars", "pandas"])
+def test_works_without_pyarrow(library):
+    need(library)
+    code = f"""
+import sys
+sys.modules["pyarrow"] = None
+import fastnmi, {library}
+print(fastnmi.nmi({library}.Series(["a", "a", None]), [0, 0, 1], missing="label"))
+"""
+    assert run_python(code) == "1.0"
