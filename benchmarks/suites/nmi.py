@@ -1,0 +1,78 @@
+"""NMI of integer arrays"""
+
+import itertools
+import subprocess
+import sys
+
+import numba
+
+from fastnmi import nmi
+
+from .. import rivals
+from ..harness import FASTEST, Case
+from ..workloads import SHAPES, describe, pair
+
+EXTRA_MEMORY = """
+import resource, numpy, fastnmi
+true, pred = numpy.random.default_rng(0).integers(0, {k}, (2, {n}))
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+fastnmi.nmi(true, pred, n_jobs=1)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
+"""
+
+
+def integer_case(n, k, shape, dtype, targets):
+    true, pred = pair(n, k, shape, dtype)
+    return Case(
+        f"{describe(n, k)}, {shape}, {dtype}",
+        lambda: nmi(true, pred),
+        rivals.for_integers(true, pred),
+        targets,
+        one_thread=(lambda: nmi(true, pred, n_jobs=1)) if n >= 10**5 else None,
+    )
+
+
+@numba.njit(cache=True)
+def read_both(true, pred):
+    total = 0
+    for i in range(len(true)):
+        total += true[i] ^ pred[i]
+    return total
+
+
+def python(code):
+    return subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout
+
+
+def streaming_case(n, k):
+    true, pred = pair(n, k)
+    unit = 1 if sys.platform == "darwin" else 1024
+    extra = int(python(EXTRA_MEMORY.format(n=n, k=k))) * unit / 2**20
+    return Case(
+        f"{describe(n, k)}, int64, one thread",
+        lambda: nmi(true, pred, n_jobs=1),
+        {"reading both arrays": lambda: read_both(true, pred)},
+        {FASTEST: 1 / 1.5},
+        tolerance=None,
+        note=f"{extra:.1f} MiB of extra memory",
+    )
+
+
+def cases(data):
+    few = {FASTEST: 2, "scikit-learn": 100}
+    for n, k, shape in itertools.product((100, 10**4, 10**6, 10**7), (2, 10, 100, 1000), SHAPES):
+        if n < 10**7 or shape == "uniform":
+            yield integer_case(n, k, shape, "int64", few)
+    for dtype, n, k in itertools.product(("uint8", "int16", "int32"), (1000, 10**5), (2, 10, 100)):
+        yield integer_case(n, k, "uniform", dtype, few)
+    for (n, k), shape in itertools.product([(60_502, 11_316), (10**7, 10**6)], SHAPES):
+        yield integer_case(n, k, shape, "int64", {FASTEST: 3})
+    for k in 10, 100:
+        yield streaming_case(5 * 10**7, k)
+    yield Case(
+        "starting Python to import fastnmi",
+        lambda: python("import fastnmi"),
+        {"import numpy": lambda: python("import numpy")},
+        {FASTEST: 1 / 1.2},
+        tolerance=None,
+    )
