@@ -16,6 +16,8 @@ if sys.platform == "win32":
 else:
     # Fused multiply-adds would make scores differ between CPUs and between argument orders.
     COMPILE_ARGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+    COMPILE_ARGS.append("-fno-strict-aliasing")  # Kernels read one buffer at several widths.
+    COMPILE_ARGS.append("-falign-loops=32")  # Else unrelated edits move timings by a quarter.
     COMPILE_ARGS.append("-g" if CHECKED else "-g0")
     LIBRARIES = ["m"]
 

@@ -26,6 +26,7 @@ ARRANGEMENTS = {
     "late small outlier": lambda labels: np.append(labels[:-2], [-3, 0]),
     "gaps": lambda labels: labels * 97 - 50,
     "ids": lambda labels: labels * 0x9E3779B97F4A7C1,
+    "runs": lambda labels: np.repeat(labels, 23)[: len(labels)],
     "giant cluster": lambda labels: np.where(np.arange(len(labels)) % 97, 3, labels),
 }
 

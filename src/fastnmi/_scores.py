@@ -1,25 +1,34 @@
 """The scores of two labelings, under scikit-learn's names where it has them."""
 
-from collections.abc import Iterable
-from typing import Any, Unpack
+from collections.abc import Callable, Iterable
+from functools import update_wrapper
+from typing import Any, TypeVar, Unpack, cast
 
 import numpy as np
 
 from ._checks import as_real
 from ._evaluation import count_labelings, score_counts, score_labelings, sum_labelings
 from ._extras import require
-from ._kernels.count import sum_plain
 from ._kernels.formulas import AVERAGES, Formula
+from ._kernels.shortcut import Shortcut
 from ._labels.column import Array
 from ._labels.reading import Labeling
 from ._matrices import read_matrix, to_dense
 from ._options import DEFAULT_OPTIONS, LabelOptions, Options, needs_counts, nothing_left
-from ._registry import SCORES, AverageMethod, request
+from ._registry import AverageMethod, request
 
-# Integer arrays with no options go straight to the kernels: at n = 100 the checks that they
-# cannot fail would take longer than the score.
-_DIRECT = {name: Formula(name) for name, score in SCORES.items() if score.needs != "cells"}
-_DIRECT_NMI = {average: Formula("nmi", average) for average in AVERAGES}
+Function = TypeVar("Function", bound=Callable[..., float])
+
+
+def _with_shortcut(name: str, averages: Iterable[str] = ()) -> Callable[[Function], Function]:
+    """Send integer arrays and `Labels` straight to the kernels when there are no options."""
+    by_average = {average: Formula(name, average) for average in averages}
+
+    def decorate(function: Function) -> Function:
+        shortcut = Shortcut(function, Formula(name), by_average)
+        return cast(Function, update_wrapper(shortcut, function))
+
+    return decorate
 
 
 def _checked(options: LabelOptions) -> Options:
@@ -36,18 +45,10 @@ def _score(
 ) -> float:
     checked = _checked(options)
     wanted = request(name, average_method, beta, checked.nats_per_unit)
-    if not options and not wanted.needs_cells and (sums := sum_plain(labels_true, labels_pred)):
-        return wanted.formulas[name].of(sums)
     return score_labelings(labels_true, labels_pred, wanted, checked)[name]
 
 
-def _fixed_score(name: str, true: Labeling, pred: Labeling, options: LabelOptions) -> float:
-    """A score that has no settings to check."""
-    if not options and (sums := sum_plain(true, pred)):
-        return _DIRECT[name].of(sums)
-    return _score(name, true, pred, options)
-
-
+@_with_shortcut("nmi", AVERAGES)
 def normalized_mutual_info_score(
     labels_true: Labeling,
     labels_pred: Labeling,
@@ -85,13 +86,10 @@ def normalized_mutual_info_score(
     >>> normalized_mutual_info_score([0, 0, 1, 1], [0, 1, 2, 3], average_method="max")
     0.5
     """
-    if not options and type(average_method) is str:
-        formula = _DIRECT_NMI.get(average_method)
-        if formula and (sums := sum_plain(labels_true, labels_pred)):
-            return formula.of(sums)
     return _score("nmi", labels_true, labels_pred, options, average_method)
 
 
+@_with_shortcut("ami", AVERAGES.keys() - {"joint"})
 def adjusted_mutual_info_score(
     labels_true: Labeling,
     labels_pred: Labeling,
@@ -112,6 +110,7 @@ def adjusted_mutual_info_score(
     return _score("ami", labels_true, labels_pred, options, average_method)
 
 
+@_with_shortcut("mi")
 def mutual_info_score(
     labels_true: Labeling,
     labels_pred: Labeling,
@@ -136,7 +135,7 @@ def mutual_info_score(
     1.0
     """
     if contingency is None:
-        return _fixed_score("mi", labels_true, labels_pred, options)
+        return _score("mi", labels_true, labels_pred, options)
     checked = _checked(options)
     if checked.drops_or_splits or checked.sample_weight is not None:
         raise ValueError(
@@ -178,6 +177,7 @@ def expected_mutual_information(
     return formula.of(cells.sums())
 
 
+@_with_shortcut("homogeneity")
 def homogeneity_score(
     labels_true: Labeling, labels_pred: Labeling, **options: Unpack[LabelOptions]
 ) -> float:
@@ -190,9 +190,10 @@ def homogeneity_score(
     >>> homogeneity_score([0, 0, 1, 1], [0, 1, 2, 3])
     1.0
     """
-    return _fixed_score("homogeneity", labels_true, labels_pred, options)
+    return _score("homogeneity", labels_true, labels_pred, options)
 
 
+@_with_shortcut("completeness")
 def completeness_score(
     labels_true: Labeling, labels_pred: Labeling, **options: Unpack[LabelOptions]
 ) -> float:
@@ -205,9 +206,10 @@ def completeness_score(
     >>> completeness_score([0, 0, 1, 1], [0, 1, 2, 3])
     0.5
     """
-    return _fixed_score("completeness", labels_true, labels_pred, options)
+    return _score("completeness", labels_true, labels_pred, options)
 
 
+@_with_shortcut("v_measure")
 def v_measure_score(
     labels_true: Labeling,
     labels_pred: Labeling,
@@ -246,6 +248,7 @@ def homogeneity_completeness_v_measure(
     return scores["homogeneity"], scores["completeness"], scores["v_measure"]
 
 
+@_with_shortcut("rand")
 def rand_score(
     labels_true: Labeling, labels_pred: Labeling, **options: Unpack[LabelOptions]
 ) -> float:
@@ -258,9 +261,10 @@ def rand_score(
     >>> rand_score([0, 0, 1, 1], [0, 0, 0, 1])
     0.5
     """
-    return _fixed_score("rand", labels_true, labels_pred, options)
+    return _score("rand", labels_true, labels_pred, options)
 
 
+@_with_shortcut("ari")
 def adjusted_rand_score(
     labels_true: Labeling, labels_pred: Labeling, **options: Unpack[LabelOptions]
 ) -> float:
@@ -273,9 +277,10 @@ def adjusted_rand_score(
     >>> adjusted_rand_score([0, 0, 1, 1], [0, 1, 0, 1])
     -0.5
     """
-    return _fixed_score("ari", labels_true, labels_pred, options)
+    return _score("ari", labels_true, labels_pred, options)
 
 
+@_with_shortcut("fmi")
 def fowlkes_mallows_score(
     labels_true: Labeling, labels_pred: Labeling, **options: Unpack[LabelOptions]
 ) -> float:
@@ -288,9 +293,10 @@ def fowlkes_mallows_score(
     >>> fowlkes_mallows_score([0, 0, 1, 1], [1, 1, 0, 0])
     1.0
     """
-    return _fixed_score("fmi", labels_true, labels_pred, options)
+    return _score("fmi", labels_true, labels_pred, options)
 
 
+@_with_shortcut("vi")
 def variation_of_information(
     labels_true: Labeling, labels_pred: Labeling, **options: Unpack[LabelOptions]
 ) -> float:
@@ -303,7 +309,7 @@ def variation_of_information(
     >>> variation_of_information([0, 0, 1, 1], [0, 1, 0, 1], base=2)
     2.0
     """
-    return _fixed_score("vi", labels_true, labels_pred, options)
+    return _score("vi", labels_true, labels_pred, options)
 
 
 def clustering_accuracy(

@@ -1,7 +1,6 @@
 cimport numpy as cnp
 
-from .sink cimport Sink
-from .sums cimport Cell
+from .sums cimport Cell, Sink
 
 
 cdef class Cells:

@@ -7,7 +7,7 @@ from libc.stdlib cimport free, realloc
 from .compensated cimport Compensated, accumulate, rounded
 from .memory cimport reserve_zeros
 from .real cimport summarize_real
-from .sums cimport Sums, tally_cells, tally_finish, tally_noise, tally_open
+from .sums cimport Sums, is_set, tally_cells, tally_finish, tally_open
 from .vectors cimport new_vector
 
 cnp.import_array()
@@ -21,10 +21,6 @@ cdef const uint8_t* flags_of(cnp.ndarray mask, cnp.ndarray codes) except? NULL:
     if cnp.PyArray_SIZE(mask) != len(codes):
         raise ValueError("a mask must have one entry for each label")
     return <const uint8_t*>cnp.PyArray_DATA(mask)
-
-
-cdef inline bint is_set(const uint8_t* flags, uint32_t position) noexcept nogil:
-    return flags != NULL and flags[position] != 0
 
 
 cdef cnp.ndarray keep_used(cnp.ndarray codes, uint32_t* used):
@@ -121,9 +117,8 @@ cdef class Cells:
         """Sum the table. On counts, each item in a marked row or column is a cluster of its own."""
         cdef const uint8_t* rows = flags_of(noise_rows, self.row_codes)
         cdef const uint8_t* cols = flags_of(noise_cols, self.col_codes)
-        cdef Py_ssize_t i, start = 0, n_rows = len(self.row_codes), n_cols = len(self.col_codes)
+        cdef Py_ssize_t n_rows = len(self.row_codes), n_cols = len(self.col_codes)
         cdef Sums sums = Sums.__new__(Sums)
-        cdef Cell cell
         sums.whole = self.whole or self.length == 0
         with nogil:
             if not sums.whole:
@@ -131,15 +126,7 @@ cdef class Cells:
                     self.cells, self.length, n_rows, n_cols, self.total, &sums.tally.summary
                 )
             else:
-                tally_open(&sums.tally, n_rows, n_cols)
-                for i in range(self.length if rows != NULL or cols != NULL else 0):
-                    cell = self.cells[i]
-                    if is_set(rows, cell.row) or is_set(cols, cell.col):
-                        tally_cells(&sums.tally, self.cells + start, i - start)
-                        tally_noise(
-                            &sums.tally, cell, is_set(rows, cell.row), is_set(cols, cell.col)
-                        )
-                        start = i + 1
-                tally_cells(&sums.tally, self.cells + start, self.length - start)
+                tally_open(&sums.tally, n_rows, n_cols, <int64_t>self.total)
+                tally_cells(&sums.tally, self.cells, self.length, rows, cols)
                 tally_finish(&sums.tally)
         return sums

@@ -4,7 +4,7 @@
 # may change it meanwhile: check the value that you index with, never an earlier read of it.
 
 cimport numpy as cnp
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint64_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint32_t, uint64_t
 
 
 cdef enum:
@@ -32,9 +32,11 @@ cdef struct Bounds:
 
 
 cdef const void* gather(const Codes* codes, Py_ssize_t start, int count, void* out) noexcept nogil
-cdef Bounds block_bounds(const void* block, int width, int count) noexcept nogil
-cdef Bounds find_bounds(const Codes* codes, Py_ssize_t n) noexcept nogil
+cdef Bounds find_bounds(const Codes* codes, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
 cdef void read_wide(const Codes* codes, Py_ssize_t start, int count, int64_t* out) noexcept nogil
+cdef void read_positions(
+    const Codes* codes, Bounds bounds, Py_ssize_t start, int count, uint32_t* out
+) noexcept nogil
 cdef Codes all_zeros() noexcept nogil
 
 
@@ -44,16 +46,21 @@ cdef inline bint is_integer_vector(array) noexcept:
     return cnp.PyArray_TYPE(<cnp.ndarray>array) <= cnp.NPY_ULONGLONG
 
 
-cdef inline Codes codes_of(cnp.ndarray array) except *:
+cdef inline int view_codes(Codes* codes, cnp.ndarray array) except -1:
     if not is_integer_vector(array):
         raise TypeError("codes must be a 1-D integer array")
-    cdef Codes codes
     codes.data = cnp.PyArray_BYTES(array)
     codes.stride = cnp.PyArray_STRIDE(array, 0)
     codes.width = cnp.PyArray_ITEMSIZE(array)
     codes.swapped = cnp.PyArray_ISBYTESWAPPED(array)
     codes.boolean = cnp.PyArray_TYPE(array) == cnp.NPY_BOOL
     codes.packed = cnp.PyArray_ISCARRAY_RO(array) and not codes.boolean
+    return 0
+
+
+cdef inline Codes codes_of(cnp.ndarray array) except *:
+    cdef Codes codes
+    view_codes(&codes, array)
     return codes
 
 

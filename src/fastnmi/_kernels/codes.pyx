@@ -50,12 +50,20 @@ cdef const void* gather(const Codes* codes, Py_ssize_t start, int count, void* o
 
 cdef inline Bounds typed_bounds(const code_t* block, int count) noexcept nogil:
     cdef code_t low = block[0], high = block[0]
+    cdef int32_t small_low = <int32_t>low, small_high = <int32_t>high
+    cdef uint64_t spilled = 0
     cdef int i
+    if code_t is int64_t:  # AVX2 has no 64-bit minimum, and most codes fit in 32 bits.
+        for i in range(count):
+            spilled |= <uint64_t>block[i] + 0x80000000ULL
+            small_low = min(small_low, <int32_t>block[i])
+            small_high = max(small_high, <int32_t>block[i])
+        if spilled >> 32 == 0:
+            return Bounds(min(small_low, small_high), small_high)
     for i in range(count):
         low = min(low, block[i])
         high = max(high, block[i])
-    # A racing writer could otherwise leave the two crossed.
-    return Bounds(min(low, high), high)
+    return Bounds(min(low, high), high)  # A racing writer could leave the two crossed.
 
 
 cdef inline Bounds any_bounds(const void* block, int width, int count) noexcept nogil:
@@ -72,24 +80,22 @@ cdef avx2_void bounds_avx2(const void* block, int width, int count, Bounds* out)
     out[0] = any_bounds(block, width, count)
 
 
-cdef Bounds block_bounds(const void* block, int width, int count) noexcept nogil:
-    cdef Bounds bounds
-    if instruction_set == BASELINE:
-        return any_bounds(block, width, count)
-    bounds_avx2(block, width, count, &bounds)
-    return bounds
-
-
-cdef Bounds find_bounds(const Codes* codes, Py_ssize_t n) noexcept nogil:
+cdef Bounds find_bounds(const Codes* codes, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
     cdef int64_t[BLOCK] buffer
     cdef Bounds bounds = Bounds(0, 0), part
-    cdef Py_ssize_t start
+    cdef const void* block
+    cdef Py_ssize_t first = start
     cdef int count
-    start = 0
-    while start < n:
-        count = block_length(start, n)
-        part = block_bounds(read_block(codes, start, count, buffer), codes.width, count)
-        bounds = enclosing(bounds, part) if start else part
+    while start < stop:
+        count = <int>min(stop - start, 1 << 16) if codes.packed and codes.stride else (
+            block_length(start, stop)
+        )
+        block = read_block(codes, start, count, buffer)
+        if instruction_set == BASELINE:
+            part = any_bounds(block, codes.width, count)
+        else:
+            bounds_avx2(block, codes.width, count, &part)
+        bounds = enclosing(bounds, part) if start > first else part
         start += count
     return bounds
 
@@ -114,8 +120,46 @@ cdef void read_wide(const Codes* codes, Py_ssize_t start, int count, int64_t* ou
         memcpy(out, block, count * sizeof(int64_t))
 
 
+cdef inline void subtract(const code_t* block, Bounds bounds, int n, uint32_t* out) noexcept nogil:
+    cdef uint32_t low = <uint32_t>bounds.low, last = <uint32_t>reach(bounds)
+    cdef int i
+    for i in range(n):
+        out[i] = min(<uint32_t>block[i] - low, last)
+
+
+cdef inline void subtract_any(
+    const void* block, int width, Bounds bounds, int count, uint32_t* out
+) noexcept nogil:
+    if width == 1:
+        subtract(<const int8_t*>block, bounds, count, out)
+    elif width == 2:
+        subtract(<const int16_t*>block, bounds, count, out)
+    elif width == 4:
+        subtract(<const int32_t*>block, bounds, count, out)
+    else:
+        subtract(<const int64_t*>block, bounds, count, out)
+
+
+cdef avx2_void subtract_avx2(
+    const void* block, int width, Bounds bounds, int count, uint32_t* out
+) noexcept nogil:
+    subtract_any(block, width, bounds, count, out)
+
+
+cdef void read_positions(
+    const Codes* codes, Bounds bounds, Py_ssize_t start, int count, uint32_t* out
+) noexcept nogil:
+    """Codes less their least. One that has changed since `bounds` were found stays in range."""
+    cdef int64_t[BLOCK] buffer
+    cdef const void* block = read_block(codes, start, count, buffer)
+    if instruction_set == BASELINE:
+        subtract_any(block, codes.width, bounds, count, out)
+    else:
+        subtract_avx2(block, codes.width, bounds, count, out)
+
+
 def bounds(cnp.ndarray array not None):
     """The least and greatest code, read as signed."""
     cdef Codes codes = codes_of(array)
-    cdef Bounds found = find_bounds(&codes, len(array))
+    cdef Bounds found = find_bounds(&codes, 0, len(array))
     return found.low, found.high

@@ -3,13 +3,14 @@
 cimport cython
 cimport numpy as cnp
 from libc.stdint cimport int64_t, uint64_t
+from libc.stdlib cimport free
 
 from .cells cimport Cells
-from .codes cimport Bounds, Codes, all_zeros, codes_of, find_bounds, is_integer_vector, reach
-from .grid cimport Grid, Items, grid_emit, grid_fill, grid_free, grid_init, grid_merge
-from .sink cimport Sink, sink_drain, sink_free, sink_init
+from .codes cimport Bounds, all_zeros, find_bounds, is_integer_vector, reach, view_codes
+from .grid cimport Grid, Items, grid_fill, grid_free, grid_init, grid_merge
+from .scan cimport scan_grid
 from .sparse cimport count_sparse
-from .sums cimport Sums, tally_finish
+from .sums cimport Sink, Sums, tally_finish
 from .vectors cimport new_vector
 
 from .._threads import run_parts, thread_count
@@ -26,19 +27,14 @@ cdef enum:
 MOST_ITEMS = MOST
 
 
-cdef class Encoded:
-    """Base of `Labels`, which lets `sum_plain` reach codes that need no checks."""
-
-    cdef object plain_codes
-
-    def _set_plain_codes(self, plain_codes):
-        self.plain_codes = plain_codes
-
-
-cdef Items items_of(cnp.ndarray true, cnp.ndarray pred, cnp.ndarray weights) except *:
-    cdef Items items
-    items.true = codes_of(true)
-    items.pred = all_zeros() if pred is None else codes_of(pred)
+cdef inline int describe(
+    Items* items, cnp.ndarray true, cnp.ndarray pred, cnp.ndarray weights
+) except -1:
+    view_codes(&items.true, true)
+    if pred is None:
+        items.pred = all_zeros()
+    else:
+        view_codes(&items.pred, pred)
     items.n = cnp.PyArray_DIM(true, 0)
     items.weights = NULL if weights is None else <double*>cnp.PyArray_DATA(weights)
     if (
@@ -47,7 +43,7 @@ cdef Items items_of(cnp.ndarray true, cnp.ndarray pred, cnp.ndarray weights) exc
         or (weights is not None and cnp.PyArray_DIM(weights, 0) != items.n)
     ):
         raise ValueError("codes and weights must have one length, below 2^31")
-    return items
+    return 0
 
 
 @cython.final
@@ -69,8 +65,28 @@ cdef class Share:
         return fits
 
 
-cdef int fill_on_threads(Grid* grid, Items* items, arrays, int n_threads) except -1:
-    cdef Share share
+cdef struct Origin:  # The codes of row 0 and column 0.
+    int64_t row
+    int64_t col
+
+
+cdef inline int deliver(Grid* grid, const Items* items, Sink* sink, Origin* origin) except -1 nogil:
+    origin[0] = Origin(grid.rows.low, grid.cols.low)
+    scan_grid(grid, items.n, sink)
+    return 1
+
+
+cdef int count_alone(const Items* items, Sink* sink, Origin* origin) except -1 nogil:
+    cdef Grid grid
+    grid_init(&grid, items)
+    try:
+        return grid_fill(&grid, items, 0, items.n) and deliver(&grid, items, sink, origin)
+    finally:
+        grid_free(&grid)
+
+
+cdef int count_shared(Items* items, arrays, int n_threads, Sink* sink, Origin* origin) except -1:
+    cdef Share share, first
     cdef list shares = []
     cdef Py_ssize_t i
     for i in range(n_threads):
@@ -81,94 +97,89 @@ cdef int fill_on_threads(Grid* grid, Items* items, arrays, int n_threads) except
         shares.append(share)
     if not all(run_parts(Share.fill, shares)):
         return 0
-    for share in shares:
-        if not grid_merge(grid, &share.grid, items):
+    first = shares[0]
+    for share in shares[1:]:
+        if not grid_merge(&first.grid, &share.grid, items):
             return 0
-    return 1
-
-
-cdef struct Origin:  # The codes of row 0 and column 0.
-    int64_t row
-    int64_t col
-
-
-cdef int count_dense(true, pred, weights, n_jobs, Sink* sink, Origin* origin) except -1:
-    """Returns 0, with nothing in the sink, if the codes span too much for a dense table."""
-    cdef Items items = items_of(true, pred, weights)
-    cdef Grid grid
-    cdef int fits, n_threads = 1
-    if items.n >= 2 * ITEMS_PER_THREAD:
-        n_threads = thread_count(n_jobs, items.n // ITEMS_PER_THREAD)
-    grid_init(&grid, &items)
-    try:
-        if items.n < ITEMS_WORTH_RELEASING_THE_GIL:
-            fits = grid_fill(&grid, &items, 0, items.n) and grid_emit(&grid, sink) == 0
-        else:
-            fits = n_threads == 1 or fill_on_threads(
-                &grid, &items, (true, pred, weights), n_threads
-            )
-            with nogil:
-                if n_threads == 1:
-                    fits = grid_fill(&grid, &items, 0, items.n)
-                if fits:
-                    grid_emit(&grid, sink)
-    finally:
-        grid_free(&grid)
-    origin[0] = Origin(grid.rows.low, grid.cols.low)
-    return fits
-
-
-def close_up(cnp.ndarray array):
-    """The codes, their bounds, and the value behind each if they were renumbered to close gaps."""
-    if array is None:
-        return None, 0, 0, None
-    cdef Codes codes = codes_of(array)
-    cdef Py_ssize_t n = len(array), most = -1
-    cdef Bounds bounds
     with nogil:
-        bounds = find_bounds(&codes, n)
-    if reach(bounds) < <uint64_t>min(2 * n + 1024, <Py_ssize_t>MOST):
-        # The range will do as it is, so hashing pays only if very few of its values are used.
-        most = min(<Py_ssize_t>reach(bounds) // 4, n // 256, 2048)
-    renumbered = renumber(array, most) if most < 0 or most > 1 else None
-    if renumbered is None:
-        return array, bounds.low, bounds.high, None
-    numbers, values = renumbered
-    return numbers, 0, len(values) - 1, values
+        return deliver(&first.grid, items, sink, origin)
 
 
-cdef tuple count_spread(true, pred, weights, n_jobs, Sink* sink, Origin* origin):
-    """Count codes that span too much for a dense table. Returns the values of renumbered sides."""
+cdef int count_dense(Items* items, arrays, n_jobs, Sink* sink, Origin* origin) except -1:
+    """Returns 0, with nothing in the sink, if the codes span too much for a dense table."""
+    cdef int n_threads = thread_count(n_jobs, items.n // ITEMS_PER_THREAD) if (
+        items.n >= 2 * ITEMS_PER_THREAD
+    ) else 1
+    if n_threads > 1:
+        return count_shared(items, arrays, n_threads, sink, origin)
+    with nogil:
+        return count_alone(items, sink, origin)
+
+
+cdef Py_ssize_t hashing_budget(Bounds bounds, Py_ssize_t n) noexcept:
+    """How many distinct codes it pays to renumber by hashing: 0 for none, -1 for any number."""
+    if reach(bounds) >= <uint64_t>min(4 * n + 1024, <Py_ssize_t>MOST):
+        return -1
+    # The range will do as it is, so hashing pays only if very few of its values are used.
+    cdef Py_ssize_t most = min(<Py_ssize_t>reach(bounds) // 4, n // 512, 2048)
+    return most if most >= 16 else 0
+
+
+def close_gaps(side):
+    """The codes to count, and the value behind each if they had to be renumbered."""
+    array, most = side
+    return (renumber(array, most) if most else None) or (array, None)
+
+
+cdef tuple count_codes(true, pred, weights, n_jobs, Sink* sink, Origin* origin):
+    """Returns None, or for each side None or the values that were renumbered to 0, 1, ..."""
+    cdef Items items
+    describe(&items, true, pred, weights)
+    if (
+        count_alone(&items, sink, origin) if items.n < ITEMS_WORTH_RELEASING_THE_GIL
+        else count_dense(&items, (true, pred, weights), n_jobs, sink, origin)
+    ):
+        return None
+
     cdef Bounds rows, cols
-    if thread_count(n_jobs, len(true) // (ITEMS_PER_THREAD // 8)) > 1:
-        true_side, pred_side = run_parts(close_up, (true, pred))
-    else:
-        true_side, pred_side = close_up(true), close_up(pred)
-    true, rows.low, rows.high, row_values = true_side
-    pred, cols.low, cols.high, col_values = pred_side
-    cdef Items items = items_of(true, pred, weights)
-    cdef bint renumbered = row_values is not None or col_values is not None
-    if not (renumbered and count_dense(true, pred, weights, n_jobs, sink, origin)):
-        origin[0] = Origin(rows.low, cols.low)
-        with nogil:
-            count_sparse(&items, rows, cols, sink)
-    return row_values, col_values
+    cdef tuple values = None
+    with nogil:
+        rows, cols = find_bounds(&items.true, 0, items.n), find_bounds(&items.pred, 0, items.n)
+    cdef Py_ssize_t most_rows = hashing_budget(rows, items.n)
+    cdef Py_ssize_t most_cols = hashing_budget(cols, items.n)
+    if most_rows or most_cols:
+        sides = (true, most_rows), (pred, most_cols)
+        on_threads = most_rows < 0 and most_cols < 0 and items.n >= ITEMS_PER_THREAD // 4
+        (true, row_values), (pred, col_values) = (
+            run_parts(close_gaps, sides) if on_threads and thread_count(n_jobs, 2) > 1
+            else (close_gaps(sides[0]), close_gaps(sides[1]))
+        )
+        if row_values is not None or col_values is not None:
+            values = row_values, col_values
+            describe(&items, true, pred, weights)
+            if count_dense(&items, (true, pred, weights), n_jobs, sink, origin):
+                return values
+            rows = rows if row_values is None else Bounds(0, len(row_values) - 1)
+            cols = cols if col_values is None else Bounds(0, len(col_values) - 1)
+    origin[0] = Origin(rows.low, cols.low)
+    with nogil:
+        count_sparse(&items, rows, cols, sink)
+    return values
 
 
-cpdef Sums count_sums(true, pred, n_jobs):
+cdef int tally_codes(true, pred, n_jobs, Tally* tally) except -1:
+    cdef Sink sink = Sink(tally, NULL, 0, 0, 0)
+    cdef Origin origin
+    count_codes(true, pred, None, n_jobs, &sink, &origin)
+    tally_finish(tally)
+    return 0
+
+
+def count_sums(true, pred, n_jobs):
     """Sum the table of two arrays of codes without keeping it. No `pred` means one cluster."""
     cdef Sums sums = Sums.__new__(Sums)
-    cdef Sink sink
-    cdef Origin origin
     sums.whole = True
-    sink_init(&sink, &sums.tally)
-    try:
-        if not count_dense(true, pred, None, n_jobs, &sink, &origin):
-            count_spread(true, pred, None, n_jobs, &sink, &origin)
-        sink_drain(&sink)
-    finally:
-        sink_free(&sink)
-    tally_finish(&sums.tally)
+    tally_codes(true, pred, n_jobs, &sums.tally)
     return sums
 
 
@@ -178,15 +189,6 @@ cpdef bint are_plain(true, pred) noexcept:
         return False
     cdef Py_ssize_t n = cnp.PyArray_DIM(<cnp.ndarray>true, 0)
     return n == cnp.PyArray_DIM(<cnp.ndarray>pred, 0) and n <= MOST
-
-
-def sum_plain(true, pred):
-    """`count_sums` of two labelings that need no reading or checks, or else None."""
-    if not cnp.PyArray_CheckExact(true) and isinstance(true, Encoded):
-        true = (<Encoded>true).plain_codes
-    if not cnp.PyArray_CheckExact(pred) and isinstance(pred, Encoded):
-        pred = (<Encoded>pred).plain_codes
-    return count_sums(true, pred, None) if are_plain(true, pred) else None
 
 
 cdef cnp.ndarray codes_from(int64_t first, Py_ssize_t n, cnp.ndarray values):
@@ -204,13 +206,11 @@ cdef cnp.ndarray codes_from(int64_t first, Py_ssize_t n, cnp.ndarray values):
 def count_cells(true, pred, weights, bint whole_weights, n_jobs):
     """The table of two arrays of codes. `weights` is None or contiguous float64."""
     cdef Cells cells = Cells.__new__(Cells)
-    cdef Sink sink
+    cdef Sink sink = Sink(NULL, NULL, 0, 0, 0)
     cdef Origin origin
-    row_values = col_values = None
-    sink_init(&sink, NULL)
     try:
-        if not count_dense(true, pred, weights, n_jobs, &sink, &origin):
-            row_values, col_values = count_spread(true, pred, weights, n_jobs, &sink, &origin)
+        values = count_codes(true, pred, weights, n_jobs, &sink, &origin)
+        row_values, col_values = values or (None, None)
         cells.adopt(
             &sink,
             codes_from(origin.row, sink.n_rows, row_values),
@@ -218,5 +218,5 @@ def count_cells(true, pred, weights, bint whole_weights, n_jobs):
             whole_weights,
         )
     finally:
-        sink_free(&sink)
+        free(sink.cells)
     return cells

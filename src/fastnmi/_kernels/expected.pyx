@@ -10,8 +10,7 @@ from libc.stdlib cimport free, qsort
 from libc.string cimport memset
 
 from .memory cimport reserve
-from .sums cimport Margin
-from .wide cimport Wide, double_to_fixed, fixed_to_double, minus, plus, product, wide
+from .wide cimport Wide, double_to_fixed, fixed_to_double, minus, plus, times, wide
 from .xlogx cimport N_TABULATED, xlogx
 
 
@@ -80,9 +79,9 @@ cdef inline double rise_at(int64_t x) noexcept nogil:
 
 
 cdef inline Wide expected_xlogx(
-    int64_t a, int64_t b, int64_t n, uint64_t times, int64_t* steps
+    int64_t a, int64_t b, int64_t n, uint64_t how_many, int64_t* steps
 ) noexcept nogil:
-    """`times` the expected T(x) for cluster sizes a <= b."""
+    """`how_many` times the expected T(x) for cluster sizes a <= b."""
     cdef double mean = <double>a * (<double>b / n)
     cdef double variance = mean * (<double>(n - a) / n) * (<double>(n - b) / (n - 1))
     cdef int64_t x = <int64_t>((a + 1.0) * ((b + 1.0) / (n + 2.0)))
@@ -98,11 +97,7 @@ cdef inline Wide expected_xlogx(
         walk(x - 1, -1, rise_at(x - 1), x, n - a - b + x, a - x, b - x, &moments)
         gain = moments.gain / moments.weight
     steps[0] += moments.steps + 8
-    cdef Wide at_mode = xlogx(x)
-    return plus(
-        plus(product(at_mode.low, times), wide(at_mode.high * times, 0)),
-        double_to_fixed(gain * <double>times),
-    )
+    return plus(times(xlogx(x), how_many), double_to_fixed(gain * <double>how_many))
 
 
 cdef int by_size(const void* a, const void* b) noexcept nogil:
@@ -110,17 +105,17 @@ cdef int by_size(const void* a, const void* b) noexcept nogil:
     return (first > second) - (first < second)
 
 
-cdef Py_ssize_t distinct_sizes(const Margin* margins, Py_ssize_t n, Repeat* out) noexcept nogil:
+cdef Py_ssize_t distinct_sizes(const int64_t* sizes, Py_ssize_t n, Repeat* out) noexcept nogil:
     """List each size above 1 once. Small sizes, which may be many, are counted, not sorted."""
     cdef int64_t[N_SMALL_SIZES] small
     cdef Py_ssize_t i, n_large = 0, length = 0
     memset(small, 0, sizeof(small))
     for i in range(n):
-        if margins[i].size >= N_SMALL_SIZES:
-            out[n_large] = Repeat(margins[i].size, 1)
+        if sizes[i] >= N_SMALL_SIZES:
+            out[n_large] = Repeat(sizes[i], 1)
             n_large += 1
-        elif margins[i].size > 1:
-            small[margins[i].size] += 1
+        elif sizes[i] > 1:
+            small[sizes[i]] += 1
     qsort(out, n_large, sizeof(Repeat), by_size)
     for i in range(n_large):
         if length and out[length - 1].size == out[i].size:
@@ -165,9 +160,10 @@ cdef int fill_chance(Tally* tally) except -1 nogil:
 
 cdef inline double signed_size(Wide a) noexcept nogil:
     """Like fixed_to_double, but keeps the digits of values near zero, where AMI often lies."""
-    if <int64_t>a.high < 0:
-        return -signed_size(minus(wide(0, 0), a))
-    return <double>a.high + <double>a.low * (1.0 / 18446744073709551616.0)
+    cdef bint is_negative = <int64_t>a.high < 0
+    cdef Wide size = minus(wide(0, 0), a) if is_negative else a
+    cdef double value = <double>size.high + <double>size.low * (1.0 / 18446744073709551616.0)
+    return -value if is_negative else value
 
 
 cdef int64_t size

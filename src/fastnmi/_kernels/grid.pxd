@@ -1,14 +1,13 @@
 from libc.stdint cimport int64_t, uint32_t
 
 from .codes cimport Codes
-from .sink cimport Sink
 
 
 cdef enum:
     INLINE_COUNTERS = 1024
 
 
-cdef struct Window:  # The codes low .. low + span - 1, where span is a power of two.
+cdef struct Window:  # The codes low .. low + span - 1.
     int64_t low
     uint32_t span
 
@@ -21,7 +20,7 @@ cdef struct Grid:
     Py_ssize_t size  # Of one copy.
     int n_copies
     bint weighted
-    Py_ssize_t n_items
+    bint binary  # Both spans and the stride are powers of two.
     uint32_t[INLINE_COUNTERS] inline_cells
 
 
@@ -37,6 +36,5 @@ cdef int grid_fill(
     Grid* grid, const Items* items, Py_ssize_t start, Py_ssize_t stop
 ) except -1 nogil
 cdef int grid_merge(Grid* grid, const Grid* other, const Items* items) except -1 nogil
-cdef int grid_emit(Grid* grid, Sink* sink) except -1 nogil
 cdef void grid_free(Grid* grid) noexcept nogil
-cdef bint grid_suits(Py_ssize_t n_rows, Py_ssize_t n_cols, const Items* items) noexcept nogil
+cdef void grid_fold(Grid* grid) noexcept nogil

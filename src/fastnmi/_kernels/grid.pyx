@@ -1,23 +1,14 @@
 """Counts few clusters in one pass, into a dense table that grows when a code falls outside."""
 
-from libc.stdint cimport int8_t, int16_t, int32_t, uint64_t
+from libc.stdint cimport uint8_t, uint16_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from .codes cimport (
-    BLOCK, Bounds, block_bounds, block_length, code_t, enclosing, reach, read_block,
-)
-from .compensated cimport Compensated, accumulate, rounded
+from .codes cimport BLOCK, Bounds, block_length, enclosing, find_bounds, reach, read_block
+from .compensated cimport Compensated, accumulate
 from .machine cimport BASELINE, avx2_void, baseline_void, instruction_set, top_bit
 from .memory cimport reserve
-from .sink cimport sink_end_row, sink_open
-from .sums cimport Cell
-
-ctypedef fused other_code_t:
-    int8_t
-    int16_t
-    int32_t
-    int64_t
+from .places cimport increment, locate_any, locate_bytes, locate_words
 
 ctypedef fused cell_t:
     uint32_t
@@ -26,7 +17,8 @@ ctypedef fused cell_t:
 
 cdef enum:
     MOST_BYTES = 1 << 26
-    CELLS_PER_ITEM = 8  # With more, clearing and scanning the table costs more than sorting.
+    CELLS_PER_ITEM = 12  # With more, clearing and scanning the table costs more than sorting.
+    ITEMS_PER_CELL = 4  # With fewer, a pass to find the exact bounds costs less than spare cells.
     N_COPIES = 4
 
 
@@ -38,19 +30,24 @@ cdef inline uint32_t span_for(uint64_t last) noexcept nogil:
     return <uint32_t>2 << top_bit(last) if last else 1
 
 
-cdef bint grid_suits(Py_ssize_t n_rows, Py_ssize_t n_cols, const Items* items) noexcept nogil:
-    """Whether a dense table is the quicker way. Both sizes are between 1 and 2^31."""
-    cdef uint64_t size = <uint64_t>span_for(n_rows - 1) * span_for(n_cols - 1)
-    if size == 0 or size > MOST_BYTES // cell_size(items.weights != NULL):
-        return False
-    return size <= <uint64_t>(CELLS_PER_ITEM * items.n + 256)
+cdef inline uint64_t size_for(Bounds rows, Bounds cols, bint binary) noexcept nogil:
+    if max(reach(rows), reach(cols)) >= <uint64_t>MOST_BYTES:
+        return <uint64_t>1 << 60
+    if binary:
+        return <uint64_t>span_for(reach(rows)) * span_for(reach(cols))
+    return (reach(rows) + 1) * (reach(cols) + 1)
+
+
+cdef inline bint is_worthwhile(uint64_t size, const Items* items) noexcept nogil:
+    return size <= min(
+        MOST_BYTES // cell_size(items.weights != NULL), <size_t>(CELLS_PER_ITEM * items.n + 256)
+    )
 
 
 cdef void grid_init(Grid* grid, const Items* items) noexcept nogil:
     grid.cells = NULL
     grid.rows = grid.cols = Window(0, 0)
     grid.weighted = items.weights != NULL
-    grid.n_items = items.n
     grid.n_copies = 1
 
 
@@ -64,10 +61,10 @@ cdef inline Bounds bounds_of(Window window) noexcept nogil:
     return Bounds(window.low, window.low + (window.span - 1))
 
 
-cdef inline Window window_for(Bounds bounds, int width) noexcept nogil:
+cdef inline Window window_for(Bounds bounds, int width, int64_t span) noexcept nogil:
     """Spare room goes where labels tend to turn up: down to 0 or -1, or else on both sides."""
     cdef int64_t greatest = <int64_t>((<uint64_t>1 << (8 * width - 1)) - 1)
-    cdef int64_t span = span_for(reach(bounds)), spare = span - 1 - <int64_t>reach(bounds)
+    cdef int64_t spare = span - 1 - <int64_t>reach(bounds)
     cdef int64_t below = spare // 2
     if -1 <= bounds.low <= spare:
         below = min(bounds.low + 1, spare)
@@ -105,7 +102,9 @@ cdef inline void add_grid(Grid* grid, const Grid* other, const void* source) noe
         add_cells(grid, other, <const uint32_t*>source)
 
 
-cdef int enclose(Grid* grid, Bounds rows, Bounds cols, const Items* items) except -1 nogil:
+cdef int enclose(
+    Grid* grid, Bounds rows, Bounds cols, bint binary, const Items* items
+) except -1 nogil:
     """Grow to hold these codes as well. Returns 0 if the table would be too large."""
     cdef Grid old
     old.cells = NULL
@@ -114,22 +113,25 @@ cdef int enclose(Grid* grid, Bounds rows, Bounds cols, const Items* items) excep
         cols = enclosing(cols, bounds_of(grid.cols))
         if reach(rows) < grid.rows.span and reach(cols) < grid.cols.span:
             return 1
-    if max(reach(rows), reach(cols)) >= <uint64_t>MOST_BYTES:
-        return 0
-    if not grid_suits(reach(rows) + 1, reach(cols) + 1, items):
+    if not is_worthwhile(size_for(rows, cols, binary), items):
         return 0
     if grid.cells != NULL:
         old = grid[0]
         if grid.cells == <void*>grid.inline_cells:
             old.cells = old.inline_cells
         grid.cells = NULL
-    grid.rows = window_for(rows, items.true.width)
-    grid.cols = window_for(cols, items.pred.width)
-    # Padding keeps the cells of one column from sharing a cache set.
-    grid.stride = grid.cols.span + (16 if grid.cols.span >= 128 else 0)
+    cdef uint32_t n_rows = span_for(reach(rows)) if binary else <uint32_t>reach(rows) + 1
+    cdef uint32_t n_cols = span_for(reach(cols)) if binary else <uint32_t>reach(cols) + 1
+    grid.rows = window_for(rows, items.true.width, n_rows)
+    grid.cols = window_for(cols, items.pred.width, n_cols)
+    # Whole vectors are quicker to scan. A long stride that is a power of two would put all the
+    # cells of a column in one cache set.
+    grid.stride = (n_cols + 7) & ~7 if n_cols > 4 else n_cols
+    grid.stride += 16 if grid.stride % 512 == 0 else 0
+    grid.binary = binary and grid.stride == n_cols
     grid.size = <Py_ssize_t>grid.rows.span * grid.stride
     # An increment waits for the last one to the same cell. Copies let four proceed at once.
-    grid.n_copies = N_COPIES if grid.size <= 1024 and grid.size * 16 <= items.n else 1
+    grid.n_copies = N_COPIES if grid.size <= 256 and max(grid.size * 16, BLOCK) <= items.n else 1
     cdef size_t n_bytes = grid.size * grid.n_copies * cell_size(grid.weighted)
     try:
         if n_bytes <= sizeof(grid.inline_cells) and not grid.weighted:
@@ -142,89 +144,6 @@ cdef int enclose(Grid* grid, Bounds rows, Bounds cols, const Items* items) excep
     finally:
         grid_free(&old)
     return 1
-
-
-cdef inline bint locate(
-    const code_t* true, const other_code_t* pred, int count, const Grid* grid, uint32_t* places
-) noexcept nogil:
-    """Write each item's place in the table. False if some item has none."""
-    cdef uint32_t stride = grid.stride
-    cdef int i
-    # Codes that lie in the window never wrap, so narrow ones can be subtracted in 32 bits.
-    cdef uint64_t wide_row, wide_col, wide_rows = 0, wide_cols = 0
-    cdef uint64_t row_low = grid.rows.low, col_low = grid.cols.low
-    cdef uint32_t row, col, rows = 0, cols = 0
-    for i in range(count):
-        if code_t is int64_t:
-            wide_row = <uint64_t>true[i] - row_low
-            wide_rows |= wide_row
-            row = <uint32_t>wide_row
-        else:
-            row = <uint32_t>true[i] - <uint32_t>row_low
-            rows |= row
-        if other_code_t is int64_t:
-            wide_col = <uint64_t>pred[i] - col_low
-            wide_cols |= wide_col
-            col = <uint32_t>wide_col
-        else:
-            col = <uint32_t>pred[i] - <uint32_t>col_low
-            cols |= col
-        places[i] = row * stride + col
-    return (wide_rows | rows) < grid.rows.span and (wide_cols | cols) < grid.cols.span
-
-
-cdef inline bint locate_any_pred(
-    const code_t* true, const void* pred, int width, int count, const Grid* grid, uint32_t* places
-) noexcept nogil:
-    if width == 8:
-        return locate(true, <const int64_t*>pred, count, grid, places)
-    if width == 4:
-        return locate(true, <const int32_t*>pred, count, grid, places)
-    if width == 2:
-        return locate(true, <const int16_t*>pred, count, grid, places)
-    return locate(true, <const int8_t*>pred, count, grid, places)
-
-
-cdef inline bint locate_any(
-    const void* true, const void* pred, const Items* items, int count, const Grid* grid,
-    uint32_t* places,
-) noexcept nogil:
-    cdef int width = items.pred.width
-    if items.true.width == 8:
-        return locate_any_pred(<const int64_t*>true, pred, width, count, grid, places)
-    if items.true.width == 4:
-        return locate_any_pred(<const int32_t*>true, pred, width, count, grid, places)
-    if items.true.width == 2:
-        return locate_any_pred(<const int16_t*>true, pred, width, count, grid, places)
-    return locate_any_pred(<const int8_t*>true, pred, width, count, grid, places)
-
-
-cdef inline bint is_one_run(const uint32_t* places, int count) noexcept nogil:
-    cdef uint32_t first = places[0], different = 0
-    cdef int i
-    if places[count - 1] != first or places[count // 2] != first or places[count // 4] != first:
-        return False
-    for i in range(count):
-        different |= places[i] ^ first
-    return different == 0
-
-
-cdef inline void increment(Grid* grid, const uint32_t* places, int count) noexcept nogil:
-    cdef Py_ssize_t i, step = grid.size if grid.n_copies > 1 else 0
-    cdef uint32_t* first = <uint32_t*>grid.cells
-    cdef uint32_t* second = first + step
-    cdef uint32_t* third = second + step
-    cdef uint32_t* fourth = third + step
-    if is_one_run(places, count):  # Sorted labels and images.
-        first[places[0]] += count
-        return
-    for i in range(0, count - 3, 4):
-        first[places[i]] += 1
-        second[places[i + 1]] += 1
-        third[places[i + 2]] += 1
-        fourth[places[i + 3]] += 1
-    for i in range(count & ~3, count):
-        first[places[i]] += 1
 
 
 cdef inline void add_weights(
@@ -242,21 +161,30 @@ cdef inline void count_blocks(
     """Advance `position` to `stop`, or to the first block that does not fit the table."""
     cdef int64_t[BLOCK] true_buffer
     cdef int64_t[BLOCK] pred_buffer
-    cdef uint32_t[BLOCK] places
+    cdef uint64_t[BLOCK] place_buffer
+    cdef uint32_t* places = <uint32_t*>place_buffer
+    cdef const void* true
+    cdef const void* pred
     cdef Py_ssize_t start = position[0]
-    cdef int count
+    cdef int count, widths = 0 if grid.weighted else items.true.width + items.pred.width
     while start < stop:
         count = block_length(start, stop)
-        if not locate_any(
-            read_block(&items.true, start, count, true_buffer),
-            read_block(&items.pred, start, count, pred_buffer),
-            items, count, grid, places,
+        true = read_block(&items.true, start, count, true_buffer)
+        pred = read_block(&items.pred, start, count, pred_buffer)
+        if widths == 2:
+            if not locate_bytes(<uint8_t*>true, <uint8_t*>pred, count, grid, <uint16_t*>places):
+                break
+            increment(grid, <uint16_t*>places, count, items, start)
+        elif not (
+            locate_words(<uint64_t*>true, <uint64_t*>pred, count, grid, places)
+            if widths == 16 and grid.binary and count % 2 == 0
+            else locate_any(true, pred, items, count, grid, places)
         ):
             break
-        if grid.weighted:
+        elif grid.weighted:
             add_weights(grid, places, items.weights + start, count)
         else:
-            increment(grid, places, count)
+            increment(grid, places, count, items, min(start + BLOCK, stop - count))
         start += count
     position[0] = start
 
@@ -273,9 +201,13 @@ cdef avx2_void count_avx2(
     count_blocks(grid, items, position, stop)
 
 
-cdef inline Bounds bounds_at(const Codes* codes, Py_ssize_t start, int count) noexcept nogil:
-    cdef int64_t[BLOCK] buffer
-    return block_bounds(read_block(codes, start, count, buffer), codes.width, count)
+cdef inline Bounds sample_bounds(
+    const Codes* codes, Py_ssize_t start, Py_ssize_t stop
+) noexcept nogil:
+    """Of the next block and the last item, which is the largest if the labels are sorted."""
+    if stop - start <= BLOCK:
+        return find_bounds(codes, start, stop)
+    return enclosing(find_bounds(codes, start, start + BLOCK), find_bounds(codes, stop - 1, stop))
 
 
 cdef int grid_fill(
@@ -283,15 +215,17 @@ cdef int grid_fill(
 ) except -1 nogil:
     """Count items start .. stop - 1. Returns 0 if they need too large a table."""
     cdef Bounds rows, cols
-    cdef int count
+    cdef bint binary
     while start < stop:
-        count = block_length(start, stop)
-        rows = bounds_at(&items.true, start, count)
-        cols = bounds_at(&items.pred, start, count)
-        if start + count < stop:  # Sorted labels would otherwise outgrow one table after another.
-            rows = enclosing(rows, bounds_at(&items.true, stop - 1, 1))
-            cols = enclosing(cols, bounds_at(&items.pred, stop - 1, 1))
-        if not enclose(grid, rows, cols, items):
+        rows = sample_bounds(&items.true, start, stop)
+        cols = sample_bounds(&items.pred, start, stop)
+        if not is_worthwhile(size_for(rows, cols, False), items):
+            return 0
+        # Sides that are powers of two leave room for the codes that the sample missed.
+        binary = size_for(rows, cols, True) * ITEMS_PER_CELL <= <uint64_t>(stop - start)
+        if not binary and stop - start > BLOCK:
+            rows, cols = find_bounds(&items.true, start, stop), find_bounds(&items.pred, start, stop)
+        if not enclose(grid, rows, cols, binary, items):
             return 0
         if instruction_set == BASELINE:
             count_baseline(grid, items, &start, stop)
@@ -302,59 +236,23 @@ cdef int grid_fill(
 
 cdef int grid_merge(Grid* grid, const Grid* other, const Items* items) except -1 nogil:
     """Add a table of other items. Returns 0 if the two need too large a table."""
-    if not enclose(grid, bounds_of(other.rows), bounds_of(other.cols), items):
+    if not enclose(grid, bounds_of(other.rows), bounds_of(other.cols), False, items):
         return 0
     add_grid(grid, other, other.cells)
     return 1
 
 
-cdef inline double count_in(cell_t cell) noexcept nogil:
-    if cell_t is uint32_t:
-        return <int32_t>cell
-    else:
-        return rounded(cell)
-
-
-cdef inline bint is_used(cell_t cell) noexcept nogil:
-    if cell_t is uint32_t:
-        return cell != 0
-    else:
-        return cell.sum != 0
-
-
-cdef void emit_cells(Grid* grid, cell_t* cells, Sink* sink) noexcept nogil:
-    cdef Py_ssize_t i, length
-    cdef uint32_t row, col, group, n_cols = grid.cols.span
-    cdef uint32_t group_size = min(n_cols, <uint32_t>4)
-    cdef Cell* out = sink.cells
-    cdef cell_t* line
-    cdef int copy
+cdef inline void fold(Grid* grid, cell_t* cells) noexcept nogil:
+    cdef Py_ssize_t copy, i, size = grid.size
     for copy in range(1, grid.n_copies):
-        for i in range(grid.size):
-            add_cell(&cells[i], cells[copy * grid.size + i])
-    for row in range(grid.rows.span):
-        line = cells + <size_t>row * grid.stride
-        length = sink.length
-        group = 0
-        while group < n_cols:
-            if group_size < 4 or (
-                is_used(line[group]) | is_used(line[group + 1])
-                | is_used(line[group + 2]) | is_used(line[group + 3])
-            ):
-                for col in range(group, group + group_size):
-                    out[length] = Cell(row, col, count_in(line[col]))
-                    length += is_used(line[col])
-            group += 4
-        sink_end_row(sink, length)
+        for i in range(size):
+            add_cell(&cells[i], cells[copy * size + i])
 
 
-cdef int grid_emit(Grid* grid, Sink* sink) except -1 nogil:
-    """Hand over the non-empty cells. The table is of no use afterwards."""
-    sink_open(sink, grid.rows.span, grid.cols.span, grid.n_items)
-    if grid.cells == NULL:
-        return 0
+cdef void grid_fold(Grid* grid) noexcept nogil:
+    """Leave one copy, which holds everything."""
     if grid.weighted:
-        emit_cells(grid, <Compensated*>grid.cells, sink)
+        fold(grid, <Compensated*>grid.cells)
     else:
-        emit_cells(grid, <uint32_t*>grid.cells, sink)
-    return 0
+        fold(grid, <uint32_t*>grid.cells)
+    grid.n_copies = 1

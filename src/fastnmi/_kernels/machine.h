@@ -17,6 +17,12 @@ enum { FASTNMI_BASELINE, FASTNMI_AVX2, FASTNMI_AVX512 };
 #define fastnmi_top_bit(word) (63 - __builtin_clzll(word))
 #define fastnmi_multiply_high(a, b) ((uint64_t)(((unsigned __int128)(a) * (b)) >> 64))
 #define FASTNMI_FOR_BASELINE __attribute__((flatten))
+/* A loop gets a wrapper's instruction set only if it is inlined there, and Clang's `flatten`
+   reaches one level of calls. */
+#ifdef __clang__
+#undef CYTHON_INLINE
+#define CYTHON_INLINE inline __attribute__((always_inline))
+#endif
 
 #else /* MSVC */
 
@@ -24,6 +30,8 @@ enum { FASTNMI_BASELINE, FASTNMI_AVX2, FASTNMI_AVX512 };
 #define fastnmi_prefetch(address) ((void)(address))
 #define fastnmi_multiply_high(a, b) __umulh(a, b)
 #define FASTNMI_FOR_BASELINE
+#undef CYTHON_INLINE
+#define CYTHON_INLINE __forceinline
 
 /* __popcnt64 would fault on a CPU without the instruction. */
 static inline int fastnmi_popcount(uint64_t word) {
@@ -67,9 +75,9 @@ static inline int fastnmi_best_instruction_set(void) {
 
 #endif
 
-/* malloc, with huge pages for big blocks: page faults would cost more than the counting. */
-static inline void *fastnmi_allocate(size_t size) {
-    void *block = malloc(size ? size : 1);
+/* malloc or calloc, with huge pages for big blocks: page faults would cost more than the counting. */
+static inline void *fastnmi_allocate(size_t size, int zeroed) {
+    void *block = zeroed ? calloc(size + 1, 1) : malloc(size + 1);
 #ifdef MADV_HUGEPAGE
     if (block && size >= (1u << 22)) {
         size_t skip = -(uintptr_t)block & 4095;

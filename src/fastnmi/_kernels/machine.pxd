@@ -18,7 +18,7 @@ cdef extern from "machine.h" nogil:
     int popcount "fastnmi_popcount"(uint64_t word)
     int top_bit "fastnmi_top_bit"(uint64_t nonzero_word)
     uint64_t multiply_high "fastnmi_multiply_high"(uint64_t a, uint64_t b)
-    void* allocate "fastnmi_allocate"(size_t size)
+    void* allocate "fastnmi_allocate"(size_t size, bint zeroed)
 
 
 cdef int instruction_set

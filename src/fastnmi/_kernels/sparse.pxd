@@ -1,6 +1,6 @@
 from .codes cimport Bounds
 from .grid cimport Items
-from .sink cimport Sink
+from .sums cimport Sink
 
 
 cdef int count_sparse(const Items* items, Bounds rows, Bounds cols, Sink* sink) except -1 nogil

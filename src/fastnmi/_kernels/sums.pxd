@@ -1,6 +1,7 @@
 # From cells to the few sums that every formula reads.
 
-from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from .wide cimport Wide, fixed_to_double, minus, plus, product, whole_to_double
 from .xlogx cimport xlogx
@@ -47,29 +48,35 @@ cdef struct Summary:
     double pred_beyond_chance
 
 
-cdef struct Margin:
-    int64_t size
-    int64_t peak
-
-
 cdef enum:
-    INLINE_MARGINS = 64
+    INLINE_SIZES = 64
 
 
 cdef struct Tally:
     int64_t n
     Exact exact
     Summary summary
-    Margin* rows
-    Margin* cols
+    int64_t* rows  # The size of each.
+    int64_t* cols
     Py_ssize_t n_rows
     Py_ssize_t n_cols
-    Margin[INLINE_MARGINS] inline_margins  # Spares small tables an allocation.
+    int64_t[INLINE_SIZES] inline_sizes  # Spares small tables an allocation.
 
 
-cdef int tally_open(Tally* tally, Py_ssize_t n_rows, Py_ssize_t n_cols) except -1 nogil
-cdef void tally_cells(Tally* tally, const Cell* cells, Py_ssize_t n_cells) noexcept nogil
-cdef void tally_noise(Tally* tally, Cell cell, bint noise_row, bint noise_col) noexcept nogil
+cdef struct Sink:  # Where a count goes: into `tally` if there is one, or else into `cells`.
+    Tally* tally
+    Cell* cells
+    Py_ssize_t length
+    Py_ssize_t n_rows
+    Py_ssize_t n_cols
+
+
+cdef int sink_open(Sink* sink, Py_ssize_t n_rows, Py_ssize_t n_cols, int64_t n) except -1 nogil
+cdef int tally_open(Tally* tally, Py_ssize_t n_rows, Py_ssize_t n_cols, int64_t n) except -1 nogil
+cdef int tally_cells(
+    Tally* tally, const Cell* cells, Py_ssize_t n_cells, const uint8_t* noise_rows,
+    const uint8_t* noise_cols,
+) except -1 nogil
 cdef void tally_finish(Tally* tally) noexcept nogil
 cdef void tally_free(Tally* tally) noexcept nogil
 
@@ -90,6 +97,30 @@ cdef inline Totals totals_of(uint64_t size) noexcept nogil:
 cdef inline void add_group(Totals* totals, uint64_t size) noexcept nogil:
     totals.xlogx = plus(totals.xlogx, xlogx(size))
     totals.pairs = plus(totals.pairs, product(size, size - 1))
+
+
+cdef inline void add_counter(Totals* totals, uint64_t count) noexcept nogil:
+    """`add_group` where the counts total less than 2^32, so that their pairs fit one word."""
+    totals.xlogx = plus(totals.xlogx, xlogx(count))
+    totals.pairs.low += count * (count - 1)
+
+
+cdef inline void add_counters(Totals* out, const uint32_t* counts, Py_ssize_t n) noexcept nogil:
+    cdef Totals totals = out[0]
+    cdef uint64_t[4] words
+    cdef Py_ssize_t start, i
+    for start in range(0, n - 7, 8):
+        memcpy(words, counts + start, sizeof(words))
+        if (words[0] | words[1] | words[2] | words[3]) & 0xfffffffefffffffeULL:  # 0 and 1 add 0.
+            for i in range(8):
+                add_counter(&totals, counts[start + i])
+    for i in range(n & ~7, n):
+        add_counter(&totals, counts[i])
+    out[0] = totals
+
+
+cdef inline bint is_set(const uint8_t* flags, uint32_t position) noexcept nogil:
+    return flags != NULL and flags[position] != 0
 
 
 cdef inline double information(Wide difference) noexcept nogil:

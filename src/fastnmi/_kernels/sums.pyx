@@ -2,32 +2,45 @@
 
 cimport cython
 from libc.stdlib cimport free
-from libc.string cimport memset
 
 from .machine cimport prefetch
-from .memory cimport reserve
+from .memory cimport reserve, reserve_zeros
 
 
-cdef int tally_open(Tally* tally, Py_ssize_t n_rows, Py_ssize_t n_cols) except -1 nogil:
-    """Start a table. `tally` is zeroed or has been freed."""
-    cdef size_t n_bytes = (n_rows + n_cols) * sizeof(Margin)
-    if n_rows + n_cols <= INLINE_MARGINS:
-        tally.rows = tally.inline_margins
+cdef int sink_open(Sink* sink, Py_ssize_t n_rows, Py_ssize_t n_cols, int64_t n) except -1 nogil:
+    """There is room for one cell too many, so that kernels can write without a branch."""
+    sink.n_rows, sink.n_cols = n_rows, n_cols
+    if sink.tally != NULL:
+        return tally_open(sink.tally, n_rows, n_cols, n)
+    sink.cells = <Cell*>reserve((min(n, n_rows * n_cols) + 1) * sizeof(Cell))
+    return 0
+
+
+cdef int tally_open(Tally* tally, Py_ssize_t n_rows, Py_ssize_t n_cols, int64_t n) except -1 nogil:
+    """Start a table of n items, in a tally whose `rows` is NULL.
+
+    A kernel then sets the sizes, the totals of the cells and the two sums of peaks.
+    """
+    if n_rows + n_cols <= INLINE_SIZES:
+        tally.rows = tally.inline_sizes
     else:
-        tally.rows = <Margin*>reserve(n_bytes)
-    memset(tally.rows, 0, n_bytes)
-    memset(&tally.exact, 0, sizeof(Exact))
+        tally.rows = <int64_t*>reserve((n_rows + n_cols) * sizeof(int64_t))
     tally.cols = tally.rows + n_rows
-    tally.n_rows, tally.n_cols = n_rows, n_cols
-    tally.n = 0
+    tally.n, tally.n_rows, tally.n_cols = n, n_rows, n_cols
+    tally.exact.cells = totals_of(0)
     tally.summary.row_peaks = tally.summary.col_peaks = 0
     return 0
 
 
 cdef void tally_free(Tally* tally) noexcept nogil:
-    if tally.rows != tally.inline_margins:
+    if tally.rows != tally.inline_sizes:
         free(tally.rows)
     tally.rows = NULL
+
+
+cdef struct Margin:
+    int64_t size
+    int64_t peak
 
 
 cdef inline void add_to_margin(Margin* margin, int64_t size, int64_t peak) noexcept nogil:
@@ -35,52 +48,54 @@ cdef inline void add_to_margin(Margin* margin, int64_t size, int64_t peak) noexc
     margin.peak = max(margin.peak, peak)
 
 
-cdef void tally_cells(Tally* tally, const Cell* cells, Py_ssize_t n_cells) noexcept nogil:
-    cdef Totals totals = tally.exact.cells
-    cdef Margin* rows = tally.rows
-    cdef Margin* cols = tally.cols
-    cdef int64_t count, n = 0
-    cdef Py_ssize_t i
-    for i in range(n_cells):
-        if i + 16 < n_cells:
-            prefetch(&cols[cells[i + 16].col])
-        count = <int64_t>cells[i].count
-        n += count
-        add_group(&totals, count)
-        add_to_margin(&rows[cells[i].row], count, count)
-        add_to_margin(&cols[cells[i].col], count, count)
-    tally.exact.cells = totals
-    tally.n += n
-
-
-cdef void tally_noise(Tally* tally, Cell cell, bint noise_row, bint noise_col) noexcept nogil:
-    """A cell that splits into cells of one item, which add nothing to any Totals."""
-    cdef int64_t count = <int64_t>cell.count
-    tally.n += count
-    if noise_row:
-        tally.summary.row_peaks += cell.count
-    else:
-        add_to_margin(&tally.rows[cell.row], count, 1)
-    if noise_col:
-        tally.summary.col_peaks += cell.count
-    else:
-        add_to_margin(&tally.cols[cell.col], count, 1)
-
-
-cdef inline double sum_margins(const Margin* margins, Py_ssize_t n, Totals* out) noexcept nogil:
-    cdef Totals totals = out[0]
+cdef double close_margins(
+    const Margin* margins, Py_ssize_t n, const uint8_t* noise, int64_t* sizes
+) noexcept nogil:
+    """Returns the sum of the peaks. Noise is clusters of one item, each its own peak."""
     cdef int64_t peaks = 0
     cdef Py_ssize_t i
     for i in range(n):
-        add_group(&totals, margins[i].size)
-        peaks += margins[i].peak
-    out[0] = totals
+        sizes[i] = 0 if is_set(noise, i) else margins[i].size
+        peaks += margins[i].size if is_set(noise, i) else margins[i].peak
     return <double>peaks
 
 
+cdef int tally_cells(
+    Tally* tally, const Cell* cells, Py_ssize_t n_cells, const uint8_t* noise_rows,
+    const uint8_t* noise_cols,
+) except -1 nogil:
+    """Sum a list of cells. Those in noise split into single items, which add to no Totals."""
+    cdef Margin* rows = <Margin*>reserve_zeros((tally.n_rows + tally.n_cols) * sizeof(Margin))
+    cdef Margin* cols = rows + tally.n_rows
+    cdef Totals totals = totals_of(0)
+    cdef int64_t count, largest
+    cdef Py_ssize_t i
+    for i in range(n_cells):
+        prefetch(&cols[cells[min(i + 16, n_cells - 1)].col])
+        count = largest = <int64_t>cells[i].count
+        if is_set(noise_rows, cells[i].row) or is_set(noise_cols, cells[i].col):
+            largest = 1
+        add_group(&totals, largest)
+        add_to_margin(&rows[cells[i].row], count, largest)
+        add_to_margin(&cols[cells[i].col], count, largest)
+    tally.exact.cells = totals
+    tally.summary.row_peaks = close_margins(rows, tally.n_rows, noise_rows, tally.rows)
+    tally.summary.col_peaks = close_margins(cols, tally.n_cols, noise_cols, tally.cols)
+    free(rows)
+    return 0
+
+
+cdef inline Totals sum_sizes(const int64_t* sizes, Py_ssize_t n) noexcept nogil:
+    cdef Totals totals = totals_of(0)
+    cdef Py_ssize_t i
+    for i in range(n):
+        add_group(&totals, sizes[i])
+    return totals
+
+
 cdef void tally_finish(Tally* tally) noexcept nogil:
-    tally.summary.row_peaks += sum_margins(tally.rows, tally.n_rows, &tally.exact.rows)
-    tally.summary.col_peaks += sum_margins(tally.cols, tally.n_cols, &tally.exact.cols)
+    tally.exact.rows = sum_sizes(tally.rows, tally.n_rows)
+    tally.exact.cols = sum_sizes(tally.cols, tally.n_cols)
     tally.exact.items = totals_of(tally.n)
     tally.summary.n = <double>tally.n
     fill_entropies(&tally.exact, &tally.summary)

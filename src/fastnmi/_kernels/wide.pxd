@@ -31,6 +31,10 @@ cdef inline Wide product(uint64_t a, uint64_t b) noexcept nogil:
     return wide(multiply_high(a, b), a * b)
 
 
+cdef inline Wide times(Wide a, uint64_t b) noexcept nogil:
+    return plus(product(a.low, b), wide(a.high * b, 0))
+
+
 cdef inline Wide scaled(Wide a, uint64_t b) noexcept nogil:
     """a * b / 2^64, rounded down."""
     return plus(product(a.high, b), wide(0, multiply_high(a.low, b)))

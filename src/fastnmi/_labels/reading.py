@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from .._kernels.count import Encoded
+from .._kernels.shortcut import Encoded
 from .arrays import as_vector, read_array, read_masked
 from .arrow import read_arrow
 from .column import Array, Column

@@ -1,0 +1,166 @@
+# The innermost loops of dense counting: from a block of codes to places in the table, in vector
+# lanes, and from places to increments. Only places that were checked are used as indices.
+
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcmp
+
+from .codes cimport code_t
+from .grid cimport Grid, Items
+from .machine cimport prefetch, top_bit
+
+ctypedef fused other_code_t:
+    int8_t
+    int16_t
+    int32_t
+    int64_t
+
+ctypedef fused place_t:
+    uint16_t
+    uint32_t
+
+
+cdef inline bint locate(
+    const code_t* true, const other_code_t* pred, int count, const Grid* grid, uint32_t* places
+) noexcept nogil:
+    """Write each item's place. False if some item has none."""
+    cdef uint64_t row_low = grid.rows.low, col_low = grid.cols.low, spilled = 0, wide
+    cdef uint32_t row, col, last_row = 0, last_col = 0, stride = grid.stride
+    cdef int i
+    for i in range(count):
+        # A window never wraps round its type, so narrow codes can be subtracted in 32 bits.
+        if code_t is int64_t:
+            wide = <uint64_t>true[i] - row_low
+            spilled |= wide
+            row = <uint32_t>wide
+        else:
+            row = <uint32_t>true[i] - <uint32_t>row_low
+        if other_code_t is int64_t:
+            wide = <uint64_t>pred[i] - col_low
+            spilled |= wide
+            col = <uint32_t>wide
+        else:
+            col = <uint32_t>pred[i] - <uint32_t>col_low
+        last_row = max(last_row, row)
+        last_col = max(last_col, col)
+        places[i] = row * stride + col
+    return spilled >> 32 == 0 and last_row < grid.rows.span and last_col < grid.cols.span
+
+
+cdef inline bint locate_any_pred(
+    const code_t* true, const void* pred, int width, int count, const Grid* grid, uint32_t* places
+) noexcept nogil:
+    if width == 8:
+        return locate(true, <const int64_t*>pred, count, grid, places)
+    if width == 4:
+        return locate(true, <const int32_t*>pred, count, grid, places)
+    if width == 2:
+        return locate(true, <const int16_t*>pred, count, grid, places)
+    return locate(true, <const int8_t*>pred, count, grid, places)
+
+
+cdef inline bint locate_any(
+    const void* true, const void* pred, const Items* items, int count, const Grid* grid,
+    uint32_t* places,
+) noexcept nogil:
+    cdef int width = items.pred.width
+    if items.true.width == 8:
+        return locate_any_pred(<const int64_t*>true, pred, width, count, grid, places)
+    if items.true.width == 4:
+        return locate_any_pred(<const int32_t*>true, pred, width, count, grid, places)
+    if items.true.width == 2:
+        return locate_any_pred(<const int16_t*>true, pred, width, count, grid, places)
+    return locate_any_pred(<const int8_t*>true, pred, width, count, grid, places)
+
+
+cdef inline bint locate_bytes(
+    const uint8_t* true, const uint8_t* pred, int count, const Grid* grid, uint16_t* places
+) noexcept nogil:
+    """`locate` for two byte arrays, in narrow lanes, which hold more items."""
+    cdef uint8_t row_low = <uint8_t>grid.rows.low, col_low = <uint8_t>grid.cols.low
+    cdef uint8_t row, col, last_row = 0, last_col = 0
+    cdef uint16_t stride = <uint16_t>grid.stride
+    cdef int i
+    for i in range(count):
+        row, col = true[i] - row_low, pred[i] - col_low
+        last_row = max(last_row, row)
+        last_col = max(last_col, col)
+        places[i] = <uint16_t>row * stride + col
+    return last_row < grid.rows.span and last_col < grid.cols.span
+
+
+cdef inline bint locate_words(
+    const uint64_t* true, const uint64_t* pred, int count, const Grid* grid, uint32_t* places
+) noexcept nogil:
+    """`locate` for an even number of 64-bit codes, where the table's sides are powers of two.
+
+    Narrowing lanes is slow, so items share a word two by two, which reorders the places.
+    """
+    cdef uint64_t row_low = grid.rows.low, col_low = grid.cols.low, rows = 0, cols = 0
+    cdef uint64_t row, col, other_row, other_col
+    cdef int i, half = count // 2, shift = top_bit(grid.stride)
+    for i in range(half):
+        row, other_row = true[i] - row_low, true[half + i] - row_low
+        col, other_col = pred[i] - col_low, pred[half + i] - col_low
+        rows |= row | other_row
+        cols |= col | other_col
+        (<uint64_t*>places)[i] = (row | other_row << 32) << shift | col | other_col << 32
+    return rows < grid.rows.span and cols < grid.cols.span
+
+
+cdef inline void add_run(uint32_t* cells, const place_t* pair, int length) noexcept nogil:
+    cells[pair[0]] += length
+    cells[pair[1]] += length
+
+
+cdef inline bint add_runs(uint32_t* cells, const place_t* places, int count) noexcept nogil:
+    """Sorted labels and images have long runs, which are added whole. False if there are none.
+
+    Places are taken two by two, because `locate_words` interleaves the halves of a block.
+    """
+    cdef int i, start = 0, middle = count // 2
+    cdef place_t n_changes = 0
+    if count < 16 or count % 2 or (
+        (places[0] ^ places[2]) | (places[middle] ^ places[middle + 2])
+        | (places[count - 3] ^ places[count - 1])
+    ):
+        return False
+    for i in range(2, count):
+        n_changes += places[i] != places[i - 2]
+    if n_changes * 8 > <place_t>count:
+        return False
+    for i in range(2, count if n_changes else 0, 2):
+        if memcmp(places + i, places + start, 2 * sizeof(place_t)):
+            add_run(cells, places + start, (i - start) >> 1)
+            start = i
+    add_run(cells, places + start, (count - start) >> 1)
+    return True
+
+
+cdef inline void increment(
+    Grid* grid, const place_t* places, int count, const Items* items, Py_ssize_t upcoming
+) noexcept nogil:
+    """Increments leave the memory bus idle, so the `upcoming` items are fetched meanwhile."""
+    cdef Py_ssize_t i, step = grid.size if grid.n_copies > 1 else 0
+    cdef Py_ssize_t true_stride = items.true.stride, pred_stride = items.pred.stride
+    cdef const char* true = items.true.data + upcoming * true_stride
+    cdef const char* pred = items.pred.data + upcoming * pred_stride
+    cdef uint32_t* first = <uint32_t*>grid.cells
+    cdef uint32_t* second = first + step
+    cdef uint32_t* third = second + step
+    cdef uint32_t* fourth = third + step
+    if add_runs(first, places, count):
+        return
+    for i in range(0, count - 7, 8):
+        if place_t is uint32_t:
+            prefetch(true + i * true_stride)
+            prefetch(pred + i * pred_stride)
+        first[places[i]] += 1
+        second[places[i + 1]] += 1
+        third[places[i + 2]] += 1
+        fourth[places[i + 3]] += 1
+        first[places[i + 4]] += 1
+        second[places[i + 5]] += 1
+        third[places[i + 6]] += 1
+        fourth[places[i + 7]] += 1
+    for i in range(count & ~7, count):
+        first[places[i]] += 1
