@@ -39,8 +39,8 @@ def numpy_entropy_of_counts(counts):
 def vector_case(work, ours, arrays, rivals):
     return Case(
         f"{work}, {len(arrays[0]):,} values",
-        lambda: ours(*arrays),
-        {**rivals, SCIPY: lambda: stats.entropy(*arrays)},
+        partial(ours, *arrays),
+        {**rivals, SCIPY: partial(stats.entropy, *arrays)},
         {FASTEST: 2, SCIPY: 100 if len(arrays[0]) <= 100 else 10},
         tolerance=1e-3 if arrays[0].dtype == np.float32 else 1e-9,
     )

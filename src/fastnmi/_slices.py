@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     Result = np.float64 | NDArray[np.float64]
 
 MOST_PIECES = 16
+THREADED_TOTAL_SIZE = 2**20  # Totals are so quick that threads pay off later.
 MANY_SLICES = 2**13  # Enough to give each piece a full group of whole slices.
 
 
@@ -50,9 +51,9 @@ def measure(
 
     shape = _common_shape(p, q, names)
     axes = _summed_axes(axis, len(shape))
-    # Entries are summed in memory order, which most often saves a copy.
-    strides = np.broadcast_to(p, shape).strides
-    axes = sorted(axes, key=lambda index: -abs(strides[index]))
+    if len(axes) > 1:  # Entries are summed in memory order, which most often saves a copy.
+        strides = np.broadcast_to(p, shape).strides
+        axes.sort(key=lambda index: -abs(strides[index]))
     p, q = _on_both(lambda array: _to_last_axis(array, shape, axes), p, q)
     masks = [_to_last_axis(mask, shape, axes) for mask in (p_mask, q_mask) if mask is not None]
     omitted = masks[0] | masks[-1] if masks else None
@@ -86,6 +87,8 @@ def _summed_axes(axis: Axes, ndim: int) -> list[int]:
 
 def _to_last_axis(array: Array, shape: tuple[int, ...], axes: list[int]) -> Array:
     """`array` broadcast to `shape`, with `axes` joined at the end. A view, if strides allow."""
+    if array.shape == shape and axes == [len(shape) - 1]:
+        return array
     kept = [index for index in range(len(shape)) if index not in axes]
     kept_shape = [shape[index] for index in kept]
     if array.shape != shape:
@@ -173,10 +176,15 @@ def measure_in_pieces(kind: int, p: Array, q: Array) -> tuple[Array, bool]:
     if cut < p.ndim - 1:
         results, irregular = each_piece(kind, p, q)
         return np.concatenate(results, axis=cut), irregular
-    with np.errstate(over="ignore", invalid="ignore"):
-        totals = _on_both(lambda a: np.sum(each_piece(slices.TOTAL, a, a)[0], axis=0), p, q)
-    results, irregular = each_piece(kind, p, q, np.array(totals))
-    result = np.sum(results, axis=0)
+
+    def total(array: Array) -> Array:
+        if array.size < THREADED_TOTAL_SIZE:
+            return slices.measure_last_axis(slices.TOTAL, array, array)[0]
+        with np.errstate(over="ignore", invalid="ignore"):
+            return sum(each_piece(slices.TOTAL, array, array)[0], np.zeros(()))
+
+    results, irregular = each_piece(kind, p, q, np.array(_on_both(total, p, q)))
+    result = sum(results[1:], results[0])
     return np.asarray(np.minimum(result, math.log(2)) if kind == slices.JS else result), irregular
 
 

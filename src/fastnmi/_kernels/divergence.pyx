@@ -9,7 +9,7 @@ from libc.string cimport memset
 
 from fastnmi._kernels.doubles cimport Run, copy_as_doubles, from_bits, to_bits
 from fastnmi._kernels.machine cimport (
-    AVX2, AVX512, avx2_void, avx512_void, baseline_void, instruction_set,
+    AVX2, AVX512, avx2_void, avx512_void, baseline_void, instruction_set, prefetch,
 )
 from fastnmi._kernels.vector_log cimport atanh_factor, multiply_add, split_ratio
 
@@ -26,13 +26,13 @@ cdef const double LIMIT = 1e100
 cdef const double ENDLESS = 2.0 ** 900
 
 
-# Term i is rest[i] + factor[i] atanh_factor(s[i]). One loop starts terms and another finishes them,
-# because a CPU overlaps too few iterations of a loop with so long a chain of dependent steps.
+# Term i is rest[i] + p[i] s[i] atanh_factor(s[i]). One loop starts terms and another finishes
+# them, because a CPU overlaps too few iterations of a loop with so long a chain of dependent steps.
 cdef struct Terms:
     # Padded, since loads wait for stores that lie a multiple of 4,096 bytes away.
-    double rest[BLOCK + 40]
-    double factor[BLOCK + 40]
-    double s[BLOCK + 40]
+    double rest[BLOCK + 168]
+    double p[BLOCK + 168]
+    double s[BLOCK + 168]
 
 
 cdef inline void start_terms(
@@ -54,7 +54,7 @@ cdef inline void start_terms(
         rest = multiply_add(p, k, q - p, has_fma) if measure >= KL else p * k
         if measure == KL or measure == CROSS_ENTROPY:
             rest += ENDLESS if (q == ZERO) & (p != ZERO) else 0
-        terms.rest[i], terms.factor[i], terms.s[i] = rest, p * s, s
+        terms.rest[i], terms.p[i], terms.s[i] = rest, p, s
 
 
 cdef inline double term(
@@ -62,7 +62,8 @@ cdef inline double term(
 ) noexcept nogil:
     if measure == TOTAL:
         return from_bits(to_bits(x[i]) | -<uint64_t>(x[i] < 0))  # NaN if it is negative.
-    return multiply_add(terms.factor[i], atanh_factor(terms.s[i], has_fma), terms.rest[i], has_fma)
+    cdef double s = terms.s[i]
+    return multiply_add(terms.p[i] * s, atanh_factor(s, has_fma), terms.rest[i], has_fma)
 
 
 cdef inline double block_sum(
@@ -78,6 +79,8 @@ cdef inline double block_sum(
     for j in range(LANES):
         lanes[j] = term(measure, x, terms, j, has_fma)
     for i in range(1, n // LANES):
+        for j in range(LANES // 8):  # What follows is most often the next block.
+            prefetch(<const void*>(<size_t>x + 8 * (BLOCK + i * LANES + 8 * j)))
         for j in range(LANES):
             lanes[j] += term(measure, x, terms, i * LANES + j, has_fma)
     for i in range(n - n % LANES, n):
@@ -148,14 +151,17 @@ cdef inline const double* read(
 cdef inline void move_to_tile(Group* group, Side* side) noexcept nogil:
     """Convert a small group once for both sweeps, in the order in which they read it."""
     cdef Py_ssize_t i, n = group.n_slices, length = group.length
+    cdef Run first = side.along
+    if group.across:
+        first.stride = side.slice_stride
+    if is_plain(&first):
+        return
     if group.across:
         for i in range(length):
-            if read(side, 0, i, n, True, &side.buffer[i * n]) != &side.buffer[i * n]:
-                return
+            read(side, 0, i, n, True, &side.buffer[i * n])
     else:
         for i in range(n):
-            if read(side, i, 0, length, False, &side.buffer[i * length]) != &side.buffer[i * length]:
-                return
+            read(side, i, 0, length, False, &side.buffer[i * length])
     side.along = Run(<const char*>side.buffer, 8 * n if group.across else 8, c"f", 8)
     side.slice_stride = 8 if group.across else 8 * length
 
@@ -188,8 +194,9 @@ cdef inline void sweep_along(
     Measure measure, Group* group, Side* side, bint has_fma
 ) noexcept nogil:
     cdef Py_ssize_t index, n, position = 0
+    cdef Py_ssize_t most = TILE if measure == TOTAL and group.n_slices == 1 else BLOCK
     while position < group.length:
-        n = min(group.length - position, <Py_ssize_t>BLOCK)
+        n = min(group.length - position, most)
         # Slices take turns, because those that are interleaved share cache lines.
         for index in range(group.n_slices):
             visit(measure, group, side, index, position, n, False, has_fma)

@@ -6,7 +6,12 @@ from fastnmi._kernels cimport divergence
 from fastnmi._kernels.divergence cimport BLOCK, TILE, Group, Measure, Side, measure_group
 from fastnmi._kernels.doubles cimport Run
 
+
+cdef extern from "numpy/arrayobject.h":
+    object PyArray_Scalar(void* data, cnp.dtype dtype, void* base)
+
 cnp.import_array()
+cdef cnp.dtype FLOAT64 = cnp.PyArray_DescrFromType(cnp.NPY_DOUBLE)
 
 cdef enum:
     SHORT = 32  # Slices up to this length are too short to fill vectors by themselves.
@@ -31,6 +36,11 @@ cdef struct Step:
 cdef struct Axis:
     Py_ssize_t size
     Step step
+
+
+cdef struct Room:
+    Group group
+    char for_alignment[64]
 
 
 cdef struct Job:
@@ -82,14 +92,15 @@ cdef Py_ssize_t plan(Group* group, Axis line, Axis summed) noexcept nogil:
 
 
 cdef void measure_line(Job* job, Step at) noexcept nogil:
-    cdef Group group
+    cdef Room room
+    cdef Group* group = <Group*>(<char*>&room + (-<size_t>&room & 63))
     cdef Axis line = job.kept[0]
-    cdef Py_ssize_t i, left = line.size, most = plan(&group, line, job.summed)
+    cdef Py_ssize_t i, left = line.size, most = plan(group, line, job.summed)
     while left:
         group.n_slices = min(most, left)
         place(&group.p, job.p, at.p, line.step.p, job.p_totals, at.out)
         place(&group.q, job.q, at.q, line.step.q, job.q_totals, at.out)
-        job.irregular |= measure_group(job.measure, &group)
+        job.irregular |= measure_group(job.measure, group)
         if job.unit != 1:
             for i in range(group.n_slices):
                 group.sums[i] = group.sums[i] / job.unit + 0.0  # Never -0.0.
@@ -161,6 +172,7 @@ cdef object run(Job* job, cnp.ndarray p, cnp.ndarray q, Py_ssize_t summed, doubl
     cdef int back, ndim = max(p.ndim, q.ndim), n_out = 0
     cdef Py_ssize_t q_size
     cdef double size = 1  # Broadcasting could overflow an integer.
+    cdef double single = 0
     cdef Axis axis
     cdef size_t out_step = 1
     if not -ndim <= summed < ndim:
@@ -186,10 +198,10 @@ cdef object run(Job* job, cnp.ndarray p, cnp.ndarray q, Py_ssize_t summed, doubl
             n_out += 1
             shape[ndim - 1 - n_out] = axis.size
     if size == 0:
-        return cnp.PyArray_ZEROS(n_out, shape, cnp.NPY_DOUBLE, False)
+        return cnp.PyArray_ZEROS(n_out, shape, cnp.NPY_DOUBLE, False)[()]
 
-    cdef cnp.ndarray out = cnp.PyArray_EMPTY(n_out, shape, cnp.NPY_DOUBLE, False)
-    job.out = <double*>cnp.PyArray_DATA(out)
+    out = cnp.PyArray_EMPTY(n_out, shape, cnp.NPY_DOUBLE, False) if n_out else None
+    job.out = <double*>cnp.PyArray_DATA(out) if n_out else &single
     job.p, job.q = run_of(p, job.summed.step.p), run_of(q, job.summed.step.q)
     choose_line(job)
     if size < UNLOCKED:
@@ -197,7 +209,7 @@ cdef object run(Job* job, cnp.ndarray p, cnp.ndarray q, Py_ssize_t summed, doubl
     else:
         with nogil:
             walk(job, 1, Step(0, 0, 0))
-    return out
+    return out if n_out else PyArray_Scalar(&single, FLOAT64, NULL)
 
 
 def try_measure(int measure, p, q, axis, double unit):
@@ -208,11 +220,7 @@ def try_measure(int measure, p, q, axis, double unit):
     job.measure, job.unit = <Measure>measure, unit
     job.p_totals = job.q_totals = NULL
     out = run(&job, p, q, axis, THREADED)
-    if out is None or job.irregular:
-        return None
-    if cnp.PyArray_NDIM(out) == 0:
-        return cnp.PyArray_ToScalar(cnp.PyArray_DATA(out), out)
-    return out
+    return None if out is None or job.irregular else out
 
 
 def measure_last_axis(int measure, cnp.ndarray p, cnp.ndarray q, cnp.ndarray totals=None):
@@ -227,7 +235,7 @@ def measure_last_axis(int measure, cnp.ndarray p, cnp.ndarray q, cnp.ndarray tot
         job.p_totals = <const double*>cnp.PyArray_DATA(totals)
         job.q_totals = job.p_totals + cnp.PyArray_SIZE(totals) // 2
     out = run(&job, p, q, -1, float("inf"))
-    return out, job.irregular
+    return cnp.PyArray_FROM_O(out), job.irregular
 
 
 def floats(list values):
