@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._checks import nats_per_unit
-from ._kernels.slices import KL
+from ._kernels.slices import KL, is_readable
 from ._masses import as_masses, check_entries, check_same_order, mask_of
-from ._slices import measure_extremes, measure_in_pieces
+from ._pieces import measure_in_pieces
+from ._slices import measure_extremes
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -98,6 +99,8 @@ def _on_grid(p: Any, q: Any, x: Any) -> float:
 
 
 def _grid_values(values: Any, name: str) -> NDArray[Any]:
+    if type(values) is np.ndarray and is_readable(values):
+        return values
     if callable(values) or hasattr(values, "logpdf"):
         raise ValueError(f"With x, {name} must be an array of values, such as {name}.pdf(x).")
     if mask_of(values) is not None:
@@ -111,7 +114,7 @@ def _trapezoid_weights(x: NDArray[Any]) -> tuple[NDArray[np.float64], float]:
         steps = np.subtract(x[1:], x[:-1], dtype=np.float64)
     else:  # Time stamps can be too large for doubles to tell apart.
         steps = np.subtract(x[1:], x[:-1], dtype=np.uint64, casting="unsafe") * (x[1:] > x[:-1])
-    lightest = float(steps.min())
+    lightest = float(steps[steps.argmin()])
     if not (lightest > 0 and math.isfinite(float(x[-1]) - float(x[0]))):
         raise ValueError("x must be finite and increasing. Sort the points, and remove repeats.")
     weights = np.empty(len(x))

@@ -10,6 +10,8 @@ import numpy as np
 from ._kernels import slices
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from numpy.typing import NDArray
 
 
@@ -22,14 +24,14 @@ def as_masses(values: Any, name: str) -> NDArray[Any]:
         except (TypeError, ValueError, OverflowError) as error:
             raise ValueError(
                 f"{name} must be an array of counts or probabilities, but {error}. "
-                "To measure labels, count them first or use label_entropy."
+                "Pass a dense array or a list of numbers. For labels, use label_entropy."
             ) from error
     return array if array.ndim else array.reshape(1)
 
 
 def _as_array(values: Any) -> NDArray[Any]:
     is_pandas = _is_pandas(values)
-    array = np.asarray(values.values if is_pandas and hasattr(values, "values") else values)
+    array = np.asarray(getattr(values, "values", values) if is_pandas else values)
     if slices.is_readable(array):
         return array
     if array.dtype == object:
@@ -46,15 +48,23 @@ def _as_array(values: Any) -> NDArray[Any]:
 
 
 def _is_pandas(values: Any) -> bool:
-    return type(values).__module__.partition(".")[0] == "pandas"
+    return hasattr(type(values), "__pandas_priority__")
 
 
 def mask_of(values: Any) -> NDArray[np.bool_] | None:
     """Which entries are masked, if any are."""
-    masked = sys.modules.get("numpy.ma")  # It is slow to import.
-    if masked and isinstance(values, masked.MaskedArray) and masked.getmask(values).any():
-        return np.atleast_1d(masked.getmask(values))
-    return None
+    if type(values) is np.ndarray or not isinstance(values, np.ndarray):
+        return None  # Without importing numpy.ma, which is slow.
+    mask = np.ma.getmask(values)
+    return np.array(mask, copy=None, ndmin=1) if np.count_nonzero(mask) else None
+
+
+def on_both(
+    change: Callable[[NDArray[Any]], NDArray[Any]], p: NDArray[Any], q: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """`change` of each, worked out once if they are the same array, as they are for entropy."""
+    changed = change(p)
+    return changed, changed if q is p else change(q)
 
 
 def check_same_order(p: Any, q: Any, names: tuple[str, str]) -> None:

@@ -29,6 +29,7 @@ cdef struct Group:
     Py_ssize_t n_slices, length
     bint across  # Whether a vector holds one entry of several slices.
     Py_ssize_t fold  # If so, how many entries of each slice lie in one run of memory.
+    bint is_guessing  # Whether the total is only an estimate, so that the sweep must find it too.
 
 
 # Leaves each slice's result, in nats, in group.sums. Returns whether a slice is irregular: it has

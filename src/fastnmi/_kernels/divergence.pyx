@@ -3,7 +3,7 @@
 One sweep over the group finds the totals, and a second adds up the terms of normalised entries.
 """
 
-from libc.math cimport INFINITY, M_LN2, NAN
+from libc.math cimport INFINITY, M_LN2, NAN, fabs, log
 from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
@@ -14,6 +14,7 @@ from fastnmi._kernels.machine cimport (
 from fastnmi._kernels.vector_log cimport atanh_factor, multiply_add, split_ratio
 
 cdef enum:
+    SAMPLES = 64  # Entries from which a total is guessed.
     LANES = 32  # Independent sums along one slice.
     PLAIN_ADDITIONS = 64  # How many terms may be added before compensation.
 
@@ -109,6 +110,8 @@ cdef inline void add_block(
             group.recent[i] += term(measure, x, &terms, i, has_fma)
     else:
         add_compensated(group, index, block_sum(measure, x, &terms, n, has_fma))
+        if measure == ENTROPY and group.is_guessing:
+            add_compensated(group, 1, block_sum(TOTAL, terms.p, NULL, n, has_fma))
 
 
 cdef inline void visit(
@@ -232,6 +235,29 @@ cdef inline bint normalise(Group* group, Side* side, bint has_fma) noexcept nogi
     return irregular != 0
 
 
+cdef inline bint entropy_in_one_sweep(Group* group, bint has_fma) noexcept nogil:
+    """Normalise one long slice by a guess at its total, and correct for that afterwards.
+
+    Return False if the correction would cancel digits, or if the slice is irregular.
+    """
+    cdef Run sample = group.p.along
+    cdef double guess, correction
+    sample.stride *= group.length // SAMPLES
+    copy(&sample, SAMPLES, group.recent)
+    guess = block_sum(TOTAL, group.recent, NULL, SAMPLES, has_fma) * group.length / SAMPLES
+    if not 1 / LIMIT <= guess <= LIMIT:
+        return False
+    group.p.scales[0], group.wholes[0] = WHOLE / guess, WHOLE
+    group.sums[1] = group.errors[1] = 0
+    group.is_guessing = True
+    sweep(ENTROPY, group, &group.p, has_fma)
+    group.is_guessing = False
+    group.wholes[0] = group.sums[1]
+    correction = log(group.sums[1] / WHOLE)
+    group.sums[0] = group.sums[0] / group.sums[1] + correction
+    return fabs(correction) < 30 * group.sums[0] and group.sums[0] > 0.01
+
+
 cdef inline void measure_all(
     Measure measure, Group* group, bint* irregular, bint has_fma
 ) noexcept nogil:
@@ -241,6 +267,10 @@ cdef inline void measure_all(
     if measure == TOTAL:
         sweep(TOTAL, group, &group.p, has_fma)
         return
+    group.is_guessing = False
+    if measure == ENTROPY and group.n_slices == 1 and group.length > TILE and not group.p.totals:
+        if not group.across and entropy_in_one_sweep(group, has_fma):
+            return
     irregular[0] |= normalise(group, &group.p, has_fma)
     if measure > ENTROPY:
         irregular[0] |= normalise(group, &group.q, has_fma)

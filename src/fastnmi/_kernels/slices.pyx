@@ -1,6 +1,8 @@
 """Walks the slices of arrays of any layout, and hands them to the divergence kernel in groups."""
 
 cimport numpy as cnp
+from cpython.float cimport PyFloat_AS_DOUBLE
+from cpython.long cimport PyLong_AsLongLongAndOverflow
 
 from fastnmi._kernels cimport divergence
 from fastnmi._kernels.divergence cimport BLOCK, TILE, Group, Measure, Side, measure_group
@@ -17,7 +19,7 @@ cdef enum:
     SHORT = 32  # Slices up to this length are too short to fill vectors by themselves.
     FEW = 16  # And fewer slices than this are too few.
     UNLOCKED = 16384  # Entries from which releasing the GIL pays off.
-    THREADED = 262144  # Entries from which threads pay off.
+    THREADED = 200000  # Entries from which threads pay off.
     MAX_AXES = 64
 
 TOTAL = divergence.TOTAL
@@ -51,6 +53,7 @@ cdef struct Job:
     const double* q_totals
     double* out
     bint irregular
+    double last_total  # Of p, after an entropy. NaN in place of zero.
     Axis summed
     Axis kept[MAX_AXES]  # Groups run along the first.
     int n_kept
@@ -101,6 +104,8 @@ cdef void measure_line(Job* job, Step at) noexcept nogil:
         place(&group.p, job.p, at.p, line.step.p, job.p_totals, at.out)
         place(&group.q, job.q, at.q, line.step.q, job.q_totals, at.out)
         job.irregular |= measure_group(job.measure, group)
+        if job.measure == divergence.ENTROPY:
+            job.last_total = group.wholes[0] / group.p.scales[0]
         if job.unit != 1:
             for i in range(group.n_slices):
                 group.sums[i] = group.sums[i] / job.unit + 0.0  # Never -0.0.
@@ -166,6 +171,13 @@ cpdef bint is_readable(values) noexcept:
     )
 
 
+cdef inline void start(Job* job, int measure, double unit) noexcept:
+    job.measure, job.unit = <Measure>measure, unit
+    job.p_totals = job.q_totals = NULL
+    job.irregular, job.last_total = False, 0
+    job.kept[0], job.n_kept = Axis(1, Step(0, 0, 0)), 1
+
+
 cdef object run(Job* job, cnp.ndarray p, cnp.ndarray q, Py_ssize_t summed, double most):
     """The results, or None if the shapes or the axis do not fit, or there are too many entries."""
     cdef cnp.npy_intp shape[MAX_AXES]
@@ -177,9 +189,6 @@ cdef object run(Job* job, cnp.ndarray p, cnp.ndarray q, Py_ssize_t summed, doubl
     cdef size_t out_step = 1
     if not -ndim <= summed < ndim:
         return None
-    job.irregular = False
-    job.n_kept = 1
-    job.kept[0] = Axis(1, Step(0, 0, 0))
     for back in range(1, ndim + 1):
         axis.size, q_size = size_from_end(p, back), size_from_end(q, back)
         if axis.size == 1:
@@ -217,8 +226,7 @@ def try_measure(int measure, p, q, axis, double unit):
     cdef Job job
     if not (is_readable(p) and is_readable(q) and type(axis) is int and -64 <= axis < 64):
         return None
-    job.measure, job.unit = <Measure>measure, unit
-    job.p_totals = job.q_totals = NULL
+    start(&job, measure, unit)
     out = run(&job, p, q, axis, THREADED)
     return None if out is None or job.irregular else out
 
@@ -229,8 +237,7 @@ def measure_last_axis(int measure, cnp.ndarray p, cnp.ndarray q, cnp.ndarray tot
     If the slices are parts of longer ones, `totals` stacks the totals of p and of q.
     """
     cdef Job job
-    job.measure, job.unit = <Measure>measure, 1
-    job.p_totals = job.q_totals = NULL
+    start(&job, measure, 1)
     if totals is not None:
         job.p_totals = <const double*>cnp.PyArray_DATA(totals)
         job.q_totals = job.p_totals + cnp.PyArray_SIZE(totals) // 2
@@ -238,17 +245,30 @@ def measure_last_axis(int measure, cnp.ndarray p, cnp.ndarray q, cnp.ndarray tot
     return cnp.PyArray_FROM_O(out), job.irregular
 
 
+def entropy_and_total(cnp.ndarray p):
+    """Of a readable vector. Both are 0 if it is all zeros, and NaN if it is irregular."""
+    cdef Job job
+    start(&job, ENTROPY, 1)
+    entropy = run(&job, p, p, -1, float("inf"))
+    return (entropy, job.last_total) if job.irregular or job.last_total > 0 else (0.0, 0.0)
+
+
 def floats(list values):
     """A flat list of Python floats and integers as float64, faster than NumPy. Otherwise None."""
     cdef cnp.npy_intp n = len(values), i = 0
+    cdef int overflow = 0
     cdef cnp.ndarray array = cnp.PyArray_EMPTY(1, &n, cnp.NPY_DOUBLE, False)
     cdef double* out = <double*>cnp.PyArray_DATA(array)
     for value in values:
-        if i == n or not (isinstance(value, float) or type(value) is int):
+        if i == n:  # Another thread has grown it.
             return None
-        try:
-            out[i] = value
-        except OverflowError:
+        if isinstance(value, float):
+            out[i] = PyFloat_AS_DOUBLE(value)
+        elif type(value) is int:
+            out[i] = PyLong_AsLongLongAndOverflow(value, &overflow)
+            if overflow:
+                return None
+        else:
             return None
         i += 1
     return array if i == n else None
