@@ -254,7 +254,7 @@ def test_entropy_is_a_replacement_for_scipy(nan_policy, data):
     def sample():
         values = st.sampled_from([0.0, 1.0, 2.5, 7.0, 0.01, np.nan])
         array = data.draw(hnp.arrays(float, shape, elements=values))
-        masked = data.draw(st.booleans())
+        masked = array.size and data.draw(st.booleans())
         return np.ma.array(array, mask=data.draw(hnp.arrays(bool, shape))) if masked else array
 
     arrays = [sample() for _ in range(data.draw(st.integers(1, 2)))]

@@ -54,9 +54,13 @@ def measure(
         strides = np.broadcast_to(p, shape).strides
         axes.sort(key=lambda index: -abs(strides[index]))
     p, q = on_both(lambda array: _to_last_axis(array, shape, axes), p, q)
-    masks = [_to_last_axis(mask, shape, axes) for mask in (p_mask, q_mask) if mask is not None]
-    omitted = reduce(np.logical_or, masks) if masks else None
-    result = _measure_present(kind, p, q, omitted, names, nan_policy)
+    masks = [
+        mask if mask is None else _to_last_axis(mask, shape, axes) for mask in (p_mask, q_mask)
+    ]
+    p, q, omitted = _leave_out(p, q, masks, nan_policy)
+    result = _measure_checked(kind, p, q, names, nan_policy)
+    if omitted is not None and (result.ndim or math.isnan(result)):
+        result[omitted.all(axis=-1)] = 0  # As for an empty slice.
     if unit != 1:
         result = result / unit + 0.0  # Never -0.0.
     if keepdims:
@@ -98,17 +102,27 @@ def _to_last_axis(array: Array, shape: tuple[int, ...], axes: list[int]) -> Arra
     return array.transpose(kept + axes).reshape(*kept_shape, length)
 
 
-def _measure_present(
-    kind: int, p: Array, q: Array, omitted: Array | None, names: tuple[str, str], nan_policy: str
-) -> Array:
-    """Measure along the last axis, leaving out the `omitted` entries of both arrays."""
+def _leave_out(
+    p: Array, q: Array, masks: list[Array | None], nan_policy: str
+) -> tuple[Array, Array, Array | None]:
+    """Both arrays with zeros where either is masked, or has a NaN to omit; and where that is."""
+    gaps = [mask for mask in masks if mask is not None]
     if nan_policy == "omit":
-        missing = np.isnan(p) if q is p else np.isnan(p) | np.isnan(q)
-        if missing.any():
-            omitted = missing if omitted is None else omitted | missing
-    if omitted is not None:
-        p, q = on_both(lambda array: np.where(omitted, 0, array), p, q)
+        gaps += filter(np.count_nonzero, map(np.isnan, (p,) if q is p else (p, q)))
+    if not gaps:
+        return p, q, None
+    omitted = reduce(np.logical_or, gaps)
+    if q is not p and nan_policy != "omit":
+        # As in SciPy, one array's mask does not hide the other's NaN.
+        p, q = (a if m is None else np.where(m, 0, a) for a, m in zip((p, q), masks, strict=True))
+        omitted = omitted & (p == p) & (q == q)
+    return *on_both(lambda array: np.where(omitted, 0, array), p, q), omitted
 
+
+def _measure_checked(
+    kind: int, p: Array, q: Array, names: tuple[str, str], nan_policy: str
+) -> Array:
+    """Measure along the last axis, and settle or refuse the slices that the kernel could not."""
     result, irregular = measure_in_pieces(kind, p, q)
     if irregular:
         # Only the slices without a result need a second look.
@@ -123,8 +137,6 @@ def _measure_present(
         if not has_nan.all():
             unsettled[unsettled.copy()] = ~has_nan
             result[unsettled] = measure_extremes(kind, p[~has_nan], q[~has_nan])
-    if omitted is not None and (result.ndim or math.isnan(result)):
-        result[omitted.all(axis=-1)] = 0  # As for an empty slice.
     return result
 
 

@@ -13,6 +13,18 @@ from fastnmi._kernels.machine cimport (
 )
 from fastnmi._kernels.vector_log cimport atanh_factor, multiply_add, split_ratio
 
+
+cdef extern from *:
+    """
+    /* Clang's `flatten` inlines only one level of calls, and MSVC has none. */
+    #undef CYTHON_INLINE
+    #ifdef _MSC_VER
+    #define CYTHON_INLINE __forceinline
+    #else
+    #define CYTHON_INLINE inline __attribute__((always_inline))
+    #endif
+    """
+
 cdef enum:
     SAMPLES = 64  # Entries from which a total is guessed.
     LANES = 32  # Independent sums along one slice.
