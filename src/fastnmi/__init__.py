@@ -1,5 +1,7 @@
 """Fast, exact entropy, KL divergence, mutual information and NMI."""
 
+from ._continuous import kl_divergence_continuous
+from ._distributions import cross_entropy, entropy, js_divergence, kl_divergence
 from ._information import conditional_mutual_info, label_entropy
 from ._labels.reading import Labels
 from ._scores import (
@@ -38,10 +40,15 @@ __all__ = [
     "completeness_score",
     "conditional_mutual_info",
     "contingency_matrix",
+    "cross_entropy",
+    "entropy",
     "expected_mutual_information",
     "fowlkes_mallows_score",
     "homogeneity_completeness_v_measure",
     "homogeneity_score",
+    "js_divergence",
+    "kl_divergence",
+    "kl_divergence_continuous",
     "label_entropy",
     "mutual_info_score",
     "nmi",

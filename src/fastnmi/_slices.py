@@ -1,0 +1,150 @@
+"""Measures the slices of arrays: broadcasting, axes, missing entries and threads."""
+
+from __future__ import annotations
+
+import math
+from functools import reduce
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from ._checks import check_fits_in_memory
+from ._kernels import slices
+from ._masses import as_masses, check_entries, check_same_order, mask_of, on_both, rescaled
+from ._pieces import measure_in_pieces
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Array = NDArray[Any]
+    Axes = int | tuple[int, ...] | None
+    Result = np.float64 | NDArray[np.float64]
+
+
+def measure(
+    kind: int,
+    p: Any,
+    q: Any,
+    unit: float,
+    axis: Axes,
+    names: tuple[str, str] = ("p", "q"),
+    nan_policy: str = "propagate",
+    keepdims: bool = False,
+) -> Result:
+    """One of the kernel's measures of any input. For entropy, `q` is `p`."""
+    if q is p:
+        p_mask, q_mask = mask_of(p), None
+        p = q = as_masses(p, names[0])
+    else:
+        check_same_order(p, q, names)
+        p_mask, q_mask = mask_of(p), mask_of(q)
+        p, q = as_masses(p, names[0]), as_masses(q, names[1])
+    ndim = max(p.ndim, q.ndim)
+    if axis is None and p.shape != q.shape and p.size == q.size:
+        p, q, p_mask, q_mask = (a if a is None else a.ravel() for a in (p, q, p_mask, q_mask))
+    if p_mask is None and q_mask is None and not keepdims and nan_policy != "omit":
+        only_axis = 0 if axis is None and ndim == 1 else axis
+        if (quick := slices.try_measure(kind, p, q, only_axis, unit)) is not None:
+            return quick
+
+    shape = _common_shape(p, q, names)
+    axes = _summed_axes(axis, len(shape))
+    if len(axes) > 1:  # Entries are summed in memory order, which most often saves a copy.
+        strides = np.broadcast_to(p, shape).strides
+        axes.sort(key=lambda index: -abs(strides[index]))
+    p, q = on_both(lambda array: _to_last_axis(array, shape, axes), p, q)
+    masks = [
+        mask if mask is None else _to_last_axis(mask, shape, axes) for mask in (p_mask, q_mask)
+    ]
+    p, q, omitted = _leave_out(p, q, masks, nan_policy)
+    result = _measure_checked(kind, p, q, names, nan_policy)
+    if omitted is not None and (result.ndim or math.isnan(result)):
+        result[omitted.all(axis=-1)] = 0  # As for an empty slice.
+    if unit != 1:
+        result = result / unit + 0.0  # Never -0.0.
+    if keepdims:
+        result = np.expand_dims(result, tuple(range(ndim)) if axis is None else tuple(axes))
+    return result[()]
+
+
+def _common_shape(p: Array, q: Array, names: tuple[str, str]) -> tuple[int, ...]:
+    try:
+        return p.shape if p.shape == q.shape else np.broadcast_shapes(p.shape, q.shape)
+    except ValueError:
+        raise ValueError(
+            f"{names[0]} has shape {p.shape} and {names[1]} has shape {q.shape}, which do not "
+            "broadcast. Give both an entry for every outcome, along the same axis."
+        ) from None
+
+
+def _summed_axes(axis: Axes, ndim: int) -> list[int]:
+    try:
+        axes = () if axis is None else normalize_axis_tuple(axis, ndim, "axis")
+    except (TypeError, OverflowError):
+        raise TypeError(
+            f"axis must be an integer, a tuple of integers or None, not {axis!r}."
+        ) from None
+    return list(axes or range(ndim))  # SciPy takes () for every axis.
+
+
+def _to_last_axis(array: Array, shape: tuple[int, ...], axes: list[int]) -> Array:
+    """`array` broadcast to `shape`, with `axes` joined at the end. A view, if strides allow."""
+    if array.shape == shape and axes == [len(shape) - 1]:
+        return array
+    kept = [index for index in range(len(shape)) if index not in axes]
+    kept_shape = [shape[index] for index in kept]
+    if array.shape != shape:
+        copied = math.prod(shape if len(axes) > 1 else kept_shape)
+        check_fits_in_memory(8 * copied, f"Broadcasting to {shape}", "Measure it in parts.")
+        array = np.broadcast_to(array, shape)
+    length = math.prod(shape[index] for index in axes)
+    return array.transpose(kept + axes).reshape(*kept_shape, length)
+
+
+def _leave_out(
+    p: Array, q: Array, masks: list[Array | None], nan_policy: str
+) -> tuple[Array, Array, Array | None]:
+    """Both arrays with zeros where either is masked, or has a NaN to omit; and where that is."""
+    gaps = [mask for mask in masks if mask is not None]
+    if nan_policy == "omit":
+        gaps += filter(np.count_nonzero, map(np.isnan, (p,) if q is p else (p, q)))
+    if not gaps:
+        return p, q, None
+    omitted = reduce(np.logical_or, gaps)
+    if q is not p and nan_policy != "omit":
+        # As in SciPy, one array's mask does not hide the other's NaN.
+        p, q = (a if m is None else np.where(m, 0, a) for a, m in zip((p, q), masks, strict=True))
+        omitted = omitted & (p == p) & (q == q)
+    return *on_both(lambda array: np.where(omitted, 0, array), p, q), omitted
+
+
+def _measure_checked(
+    kind: int, p: Array, q: Array, names: tuple[str, str], nan_policy: str
+) -> Array:
+    """Measure along the last axis, and settle or refuse the slices that the kernel could not."""
+    result, irregular = measure_in_pieces(kind, p, q)
+    if irregular:
+        # Only the slices without a result need a second look.
+        unsettled = np.asarray(np.isnan(result))
+        p, q = on_both(lambda array: array[unsettled], p, q)
+        has_nan = np.zeros(len(p), bool)
+        for array, name in zip((p,) if q is p else (p, q), names, strict=False):
+            check_entries(array, name)
+            has_nan |= np.isnan(array).any(axis=-1)
+            if nan_policy == "raise" and has_nan.any():
+                raise ValueError(f'{name} contains NaN. Use nan_policy="omit" to leave those out.')
+        if not has_nan.all():
+            unsettled[unsettled.copy()] = ~has_nan
+            result[unsettled] = measure_extremes(kind, p[~has_nan], q[~has_nan])
+    return result
+
+
+def measure_extremes(kind: int, p: Array, q: Array, weights: Array | None = None) -> Array:
+    """Measure finite entries, times `weights`, whatever their range."""
+    (p, _), (q, raised) = rescaled(p, weights), rescaled(q, weights)
+    result, _ = slices.measure_last_axis(kind, p, q)
+    if kind in (slices.KL, slices.CROSS_ENTROPY):  # The two in which a tiny q matters.
+        with np.errstate(invalid="ignore", under="ignore"):
+            result += (p * raised).sum(axis=-1) / p.sum(axis=-1)
+    return result
