@@ -1,7 +1,7 @@
 """Fast, exact entropy, KL divergence, mutual information and NMI."""
 
-from ._continuous import kl_divergence_continuous
-from ._distributions import cross_entropy, entropy, js_divergence, kl_divergence
+from ._distributions.continuous import kl_divergence_continuous
+from ._distributions.discrete import cross_entropy, entropy, js_divergence, kl_divergence
 from ._information import conditional_mutual_info, label_entropy
 from ._labels.reading import Labels
 from ._scores import (

@@ -1,4 +1,4 @@
-from fastnmi._kernels.doubles cimport Run
+from .doubles cimport Run
 
 
 cdef enum Measure:

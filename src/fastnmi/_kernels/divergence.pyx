@@ -7,23 +7,12 @@ from libc.math cimport INFINITY, M_LN2, NAN, fabs, log
 from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
-from fastnmi._kernels.doubles cimport Run, copy_as_doubles, from_bits, to_bits
-from fastnmi._kernels.machine cimport (
+from .doubles cimport Run, copy_as_doubles, from_bits, to_bits
+from .machine cimport (
     AVX2, AVX512, avx2_void, avx512_void, baseline_void, instruction_set, prefetch,
 )
-from fastnmi._kernels.vector_log cimport atanh_factor, multiply_add, split_ratio
+from .vector_log cimport atanh_factor, multiply_add, split_ratio
 
-
-cdef extern from *:
-    """
-    /* Clang's `flatten` inlines only one level of calls, and MSVC has none. */
-    #undef CYTHON_INLINE
-    #ifdef _MSC_VER
-    #define CYTHON_INLINE __forceinline
-    #else
-    #define CYTHON_INLINE inline __attribute__((always_inline))
-    #endif
-    """
 
 cdef enum:
     SAMPLES = 64  # Entries from which a total is guessed.

@@ -5,8 +5,8 @@ from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 
 from fastnmi._kernels cimport divergence
-from fastnmi._kernels.divergence cimport BLOCK, TILE, Group, Measure, Side, measure_group
-from fastnmi._kernels.doubles cimport Run
+from .divergence cimport BLOCK, TILE, Group, Measure, Side, measure_group
+from .doubles cimport Run
 
 
 cdef extern from "numpy/arrayobject.h":

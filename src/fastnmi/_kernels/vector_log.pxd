@@ -5,7 +5,7 @@
 from libc.math cimport fma
 from libc.stdint cimport uint64_t
 
-from fastnmi._kernels.doubles cimport from_bits, to_bits
+from .doubles cimport from_bits, to_bits
 
 
 cdef inline double multiply_add(double a, double b, double c, bint has_fma) noexcept nogil:

@@ -56,7 +56,7 @@ def check_indexes(indexes: dict[str, Any]) -> None:
     named = list(indexes.items())
     for position, (name, index) in enumerate(named):
         for other_name, other in named[:position]:
-            if index is not other and not index.equals(other) and _disagree(index, other):
+            if indexes_disagree(index, other):
                 raise ValueError(
                     f"{other_name} and {name} have different pandas indexes, so position and key "
                     f"pair up different items. Use {name}.reindex({other_name}.index) to match by "
@@ -64,7 +64,9 @@ def check_indexes(indexes: dict[str, Any]) -> None:
                 )
 
 
-def _disagree(first: Any, second: Any) -> bool:
+def indexes_disagree(first: Any, second: Any) -> bool:
+    if first is second or first.equals(second):
+        return False
     default = sys.modules["pandas"].RangeIndex(len(first))
     first, second = first.to_flat_index(), second.to_flat_index()
     if first.equals(default):

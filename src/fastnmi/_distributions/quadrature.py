@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._densities import Density, Floats, Interval
-from ._extras import require
+from .._extras import require
+from .densities import Density, Floats, Interval
 
 SPAN = 1e60  # Rays reach from the spread of p over this, to the spread times this.
 NODES = np.linspace(0, 1, 33)  # The ends are among them, so that no jump can hide.

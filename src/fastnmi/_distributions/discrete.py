@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
-from ._checks import nats_per_unit
-from ._kernels.slices import CROSS_ENTROPY, ENTROPY, JS, KL, try_measure
-from ._slices import measure
+from .._checks import nats_per_unit
+from .._kernels.slices import CROSS_ENTROPY, ENTROPY, JS, KL, try_measure
+from .slices import measure
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from ._slices import Axes, Result
+    from .slices import Axes, Result
 
 
 def entropy(

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._checks import nats_per_unit
-from ._kernels.slices import KL, is_readable
-from ._masses import as_masses, check_entries, check_same_order, mask_of
-from ._pieces import measure_in_pieces
-from ._slices import measure_extremes
+from .._checks import nats_per_unit
+from .._kernels.slices import KL, is_readable
+from .masses import as_masses, check_entries, check_same_order, mask_of
+from .pieces import measure_in_pieces
+from .slices import measure_extremes
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -66,8 +66,8 @@ def kl_divergence_continuous(
             raise ValueError("Give x for density values or support for functions, not both.")
         return _on_grid(p, q, x) / unit + 0.0
 
-    from ._densities import as_densities  # Most programs never need these two.
-    from ._quadrature import integrate_kl
+    from .densities import as_densities  # Most programs never need these two.
+    from .quadrature import integrate_kl
 
     with np.errstate(all="ignore"):  # Densities are tried far into their tails.
         return integrate_kl(*as_densities(p, q, support)) / unit + 0.0

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._kernels import slices
+from .._kernels import slices
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from numpy.typing import NDArray
+    from .._labels.pandas import indexes_disagree
+from numpy.typing import NDArray
 
 
 def as_masses(values: Any, name: str) -> NDArray[Any]:
@@ -74,11 +75,7 @@ def check_same_order(p: Any, q: Any, names: tuple[str, str]) -> None:
     for ours, theirs in zip(
         getattr(p, "axes", [])[::-1], getattr(q, "axes", [])[::-1], strict=False
     ):
-        if ours.equals(theirs) or 1 in (len(ours), len(theirs)):
-            continue
-        shared = ours.isin(theirs)
-        default = sys.modules["pandas"].RangeIndex(len(ours))
-        if shared.all() or (shared.any() and not (ours.equals(default) or theirs.equals(default))):
+        if 1 not in (len(ours), len(theirs)) and indexes_disagree(ours, theirs):
             raise ValueError(
                 f"{names[0]} and {names[1]} have pandas indexes that disagree. Match them by key "
                 f"with {names[0]}.align({names[1]}, fill_value=0), or by position with to_numpy()."

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from ._checks import check_fits_in_memory
-from ._kernels import slices
-from ._masses import as_masses, check_entries, check_same_order, mask_of, on_both, rescaled
-from ._pieces import measure_in_pieces
+from .._checks import check_fits_in_memory
+from .._kernels import slices
+from .masses import as_masses, check_entries, check_same_order, mask_of, on_both, rescaled
+from .pieces import measure_in_pieces
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

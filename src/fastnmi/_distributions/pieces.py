@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from ._kernels import slices
-from ._masses import on_both
-from ._threads import run_parts, thread_count
+from .._kernels import slices
+from .._threads import run_parts, thread_count
+from .masses import on_both
 
 if TYPE_CHECKING:
     from collections.abc import Callable

@@ -1,0 +1,1 @@
+"""Entropy and divergences of distributions, discrete and continuous."""
