@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mpmath import digamma, exp, log, loggamma
 
-from fastnmi import _continuous, kl_divergence_continuous
+from fastnmi import kl_divergence_continuous
+from fastnmi._distributions import continuous
 
 LINE = (-math.inf, math.inf)
 NORMALS = 0.443147180559945  # N(0, 1) from N(1, 2^2)
@@ -57,7 +58,7 @@ def normal(mean, deviation):
 
 
 def test_docstring_examples(stats):
-    failed, attempted = doctest.testmod(_continuous)
+    failed, attempted = doctest.testmod(continuous)
     assert attempted
     assert not failed
 

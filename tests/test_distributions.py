@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
-from fastnmi import _distributions, cross_entropy, entropy, js_divergence, kl_divergence
+from fastnmi import cross_entropy, entropy, js_divergence, kl_divergence
+from fastnmi._distributions import discrete
 
 LN2 = math.log(2)
 MEASURES = {
@@ -66,7 +67,7 @@ def draw(shape, seed=0):
 
 
 def test_docstring_examples():
-    failed, attempted = doctest.testmod(_distributions)
+    failed, attempted = doctest.testmod(discrete)
     assert attempted
     assert not failed
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._kernels import slices
+from .._labels.pandas import indexes_disagree
 
 if TYPE_CHECKING:
     from collections.abc import Callable

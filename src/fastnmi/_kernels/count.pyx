@@ -9,7 +9,7 @@ from .cells cimport Cells
 from .codes cimport Bounds, all_zeros, find_bounds, is_integer_vector, reach, view_codes
 from .grid cimport Grid, Items, grid_fill, grid_free, grid_init, grid_merge
 from .scan cimport scan_grid
-from .sparse cimport count_sparse
+from .sparse cimport count_sparse, sum_sparse_shared
 from .sums cimport Sink, Sums, tally_finish
 from .vectors cimport new_vector
 
@@ -22,6 +22,7 @@ cnp.import_array()
 cdef enum:
     ITEMS_WORTH_RELEASING_THE_GIL = 1 << 12
     ITEMS_PER_THREAD = 1 << 18
+    HASHED_ITEMS_PER_THREAD = 1 << 15
     MOST = 0x7fffffff  # Counters are 32 bits wide. Longer input is counted in pieces and merged.
 
 MOST_ITEMS = MOST
@@ -105,11 +106,13 @@ cdef int count_shared(Items* items, arrays, int n_threads, Sink* sink, Origin* o
         return deliver(&first.grid, items, sink, origin)
 
 
+cdef inline int threads_for(Py_ssize_t n, Py_ssize_t per_thread, n_jobs) except -1:
+    return thread_count(n_jobs, n // per_thread) if n >= 2 * per_thread else 1
+
+
 cdef int count_dense(Items* items, arrays, n_jobs, Sink* sink, Origin* origin) except -1:
     """Returns 0, with nothing in the sink, if the codes span too much for a dense table."""
-    cdef int n_threads = thread_count(n_jobs, items.n // ITEMS_PER_THREAD) if (
-        items.n >= 2 * ITEMS_PER_THREAD
-    ) else 1
+    cdef int n_threads = threads_for(items.n, ITEMS_PER_THREAD, n_jobs)
     if n_threads > 1:
         return count_shared(items, arrays, n_threads, sink, origin)
     with nogil:
@@ -149,9 +152,8 @@ cdef tuple count_codes(true, pred, weights, n_jobs, Sink* sink, Origin* origin):
     cdef Py_ssize_t most_cols = hashing_budget(cols, items.n)
     if most_rows or most_cols:
         sides = (true, most_rows), (pred, most_cols)
-        on_threads = most_rows < 0 and most_cols < 0 and items.n >= ITEMS_PER_THREAD // 4
         (true, row_values), (pred, col_values) = (
-            run_parts(close_gaps, sides) if on_threads and thread_count(n_jobs, 2) > 1
+            run_parts(close_gaps, sides) if threads_for(items.n, HASHED_ITEMS_PER_THREAD, n_jobs) > 1
             else (close_gaps(sides[0]), close_gaps(sides[1]))
         )
         if row_values is not None or col_values is not None:
@@ -162,8 +164,12 @@ cdef tuple count_codes(true, pred, weights, n_jobs, Sink* sink, Origin* origin):
             rows = rows if row_values is None else Bounds(0, len(row_values) - 1)
             cols = cols if col_values is None else Bounds(0, len(col_values) - 1)
     origin[0] = Origin(rows.low, cols.low)
-    with nogil:
-        count_sparse(&items, rows, cols, sink)
+    cdef int n_threads = threads_for(items.n, ITEMS_PER_THREAD, n_jobs)
+    if n_threads > 1 and sink.tally != NULL:
+        sum_sparse_shared(&items, (true, pred), rows, cols, n_threads, sink)
+    else:
+        with nogil:
+            count_sparse(&items, rows, cols, sink)
     return values
 
 

@@ -18,7 +18,6 @@ ctypedef fused cell_t:
 cdef enum:
     MOST_BYTES = 1 << 26
     CELLS_PER_ITEM = 12  # With more, clearing and scanning the table costs more than sorting.
-    ITEMS_PER_CELL = 4  # With fewer, a pass to find the exact bounds costs less than spare cells.
     N_COPIES = 4
 
 
@@ -221,8 +220,9 @@ cdef int grid_fill(
         cols = sample_bounds(&items.pred, start, stop)
         if not is_worthwhile(size_for(rows, cols, False), items):
             return 0
-        # Sides that are powers of two leave room for the codes that the sample missed.
-        binary = size_for(rows, cols, True) * ITEMS_PER_CELL <= <uint64_t>(stop - start)
+        # Sides that are powers of two leave room for the codes that the sample missed. A spare
+        # cell costs about what an item does in a pass that finds the exact bounds.
+        binary = size_for(rows, cols, True) <= <uint64_t>(stop - start) * 3 // 2
         if not binary and stop - start > BLOCK:
             rows, cols = find_bounds(&items.true, start, stop), find_bounds(&items.pred, start, stop)
         if not enclose(grid, rows, cols, binary, items):

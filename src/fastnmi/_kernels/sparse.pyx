@@ -1,35 +1,21 @@
-"""Counts many clusters in linear time: sort the items by row, then count each row in turn.
+"""Counts many clusters in linear time: sort the items by row, then count each row in turn."""
 
-If another thread changes the codes meanwhile, the counts mean nothing, but every index is
-clamped or still zero, so memory stays safe.
-"""
-
+cimport cython
 from libc.stdint cimport uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from .codes cimport BLOCK, block_length, reach, read_positions
 from .compensated cimport Compensated, accumulate, rounded
 from .machine cimport prefetch
-from .memory cimport reserve, reserve_zeros
+from .memory cimport reserve_zeros
+from .sorting cimport AHEAD, Sorted, sort_by_row, sorted_free
 from .sums cimport Cell, Tally, sink_open
 from .wide cimport Wide, minus, plus, wide
 from .xlogx cimport N_TABULATED, xlogx
 
-
-cdef enum:
-    AHEAD = 24
+from .._threads import run_parts
 
 cdef Wide RISE[N_TABULATED + 1]  # What the c-th item adds to c ln c; past the table, zero.
-
-
-cdef struct Sorted:
-    uint32_t n
-    uint32_t n_rows
-    uint32_t n_cols
-    uint32_t* row_ends
-    uint32_t* cols  # Doubled, which frees the low bit to mark the start of a row.
-    double* weights
 
 
 cdef struct Column:
@@ -45,41 +31,10 @@ cdef struct Running:
     Wide xlogx
 
 
-cdef void sort_by_row(const Items* items, Bounds rows, Bounds cols, Sorted* out) noexcept nogil:
-    cdef uint32_t[BLOCK] row_of
-    cdef uint32_t[BLOCK] col_of
-    cdef uint32_t* cursors = out.row_ends
-    cdef uint32_t* sorted_cols = out.cols
-    cdef uint32_t row, size, place, total = 0, last = out.n - 1
-    cdef Py_ssize_t start = 0
-    cdef int i, count
-    while start < items.n:
-        count = block_length(start, items.n)
-        read_positions(&items.true, rows, start, count, row_of)
-        for i in range(count):
-            cursors[row_of[i]] += 1
-        start += count
-    for row in range(out.n_rows):
-        size = cursors[row]
-        cursors[row] = total
-        total += size
-    start = 0
-    while start < items.n:
-        count = block_length(start, items.n)
-        read_positions(&items.true, rows, start, count, row_of)
-        read_positions(&items.pred, cols, start, count, col_of)
-        # Places first and stores after, so that the cache misses of each loop overlap.
-        for i in range(count):
-            place = cursors[row_of[i]]
-            cursors[row_of[i]] = place + 1
-            row_of[i] = min(place, last)
-            prefetch(&sorted_cols[row_of[i]])
-        for i in range(count):
-            sorted_cols[row_of[i]] = 2 * col_of[i]
-        if items.weights != NULL:
-            for i in range(count):
-                out.weights[row_of[i]] = items.weights[start + i]
-        start += count
+cdef struct Part:  # Some of the rows, and what they add to the sums.
+    Sorted items
+    Column* columns
+    Running running
 
 
 cdef void scan_items(
@@ -127,41 +82,62 @@ cdef void finish_long_row(
             column.latest = 0
 
 
-cdef int sum_rows(const Sorted* items, Tally* tally) except -1 nogil:
-    cdef Column* columns = <Column*>reserve_zeros(items.n_cols * sizeof(Column))
-    cdef uint32_t* words = items.cols
-    cdef uint32_t i, end, begin = 0, scanned = 0
-    cdef bint is_large = items.n_cols > 1 << 14
-    cdef uint64_t peaks = 0
-    cdef Running running
-    memset(&running, 0, sizeof(running))
-    for i in range(items.n_rows):
-        end = max(begin, min(items.row_ends[i], items.n))
+cdef int scan_rows(Part* part) except -1 nogil:
+    cdef uint32_t* words = part.items.cols
+    cdef uint32_t row, end, begin = 0, scanned = 0
+    cdef bint is_large = part.items.n_cols > 1 << 14
+    part.columns = <Column*>reserve_zeros(part.items.n_cols * sizeof(Column))
+    for row in range(part.items.n_rows):
+        end = part.items.row_ends[row]
         words[begin] |= 1
-        tally.rows[i] = end - begin
         if end - begin >= N_TABULATED:
-            scan_items(words + scanned, end - scanned, columns, is_large, &running)
-            finish_long_row(words + begin, end - begin, columns, &running)
+            scan_items(words + scanned, end - scanned, part.columns, is_large, &part.running)
+            finish_long_row(words + begin, end - begin, part.columns, &part.running)
             scanned = end
         begin = end
-    scan_items(words + scanned, items.n - scanned, columns, is_large, &running)
-    for i in range(items.n_cols):
-        tally.cols[i] = columns[i].size
-        peaks += columns[i].peak
-    free(columns)
-    tally.exact.cells.xlogx = running.xlogx
-    tally.exact.cells.pairs = wide(0, 2 * (running.counts - items.n))
-    tally.summary.row_peaks, tally.summary.col_peaks = running.peaks, peaks
+    scan_items(words + scanned, part.items.n - scanned, part.columns, is_large, &part.running)
+    return 0
+
+
+cdef void absorb(Part* part, const Part* other) noexcept nogil:
+    """Afterwards `part` has the sums and sizes of both, but not the items."""
+    cdef uint32_t i
+    for i in range(part.items.n_rows):
+        part.items.row_ends[i] += other.items.row_ends[i]
+    for i in range(part.items.n_cols):
+        part.columns[i].size += other.columns[i].size
+        part.columns[i].peak = max(part.columns[i].peak, other.columns[i].peak)
+    part.items.n += other.items.n
+    part.running.peaks += other.running.peaks
+    part.running.counts += other.running.counts
+    part.running.xlogx = plus(part.running.xlogx, other.running.xlogx)
+
+
+cdef int fill_tally(const Part* part, Sink* sink) except -1 nogil:
+    cdef Tally* tally = sink.tally
+    cdef uint32_t i, begin = 0
+    cdef uint64_t peaks = 0
+    sink_open(sink, part.items.n_rows, part.items.n_cols, part.items.n)
+    for i in range(part.items.n_rows):
+        tally.rows[i] = part.items.row_ends[i] - begin
+        begin = part.items.row_ends[i]
+    for i in range(part.items.n_cols):
+        tally.cols[i] = part.columns[i].size
+        peaks += part.columns[i].peak
+    tally.exact.cells.xlogx = part.running.xlogx
+    tally.exact.cells.pairs = wide(0, 2 * (part.running.counts - part.items.n))
+    tally.summary.row_peaks, tally.summary.col_peaks = part.running.peaks, peaks
     return 0
 
 
 cdef int keep_rows(const Sorted* items, Sink* sink) except -1 nogil:
     """Add up each row in one scratch row. The first item of a cell takes its total."""
+    sink_open(sink, items.n_rows, items.n_cols, items.n)
     cdef Compensated* totals = <Compensated*>reserve_zeros(items.n_cols * sizeof(Compensated))
     cdef uint32_t row, col, i, begin = 0, end
     cdef Py_ssize_t length = 0
     for row in range(items.n_rows):
-        end = max(begin, min(items.row_ends[row], items.n))
+        end = items.row_ends[row]
         for i in range(begin, end):
             prefetch(&totals[items.cols[i + AHEAD] >> 1])
             accumulate(
@@ -179,22 +155,59 @@ cdef int keep_rows(const Sorted* items, Sink* sink) except -1 nogil:
 
 
 cdef int count_sparse(const Items* items, Bounds rows, Bounds cols, Sink* sink) except -1 nogil:
-    """There is at least one item. Memory follows the items and the two ranges of codes."""
-    cdef Sorted ordered = Sorted(
-        <uint32_t>items.n, <uint32_t>reach(rows) + 1, <uint32_t>reach(cols) + 1, NULL, NULL, NULL
-    )
+    """Memory follows the items and the two ranges of codes."""
+    cdef Part part
+    memset(&part, 0, sizeof(part))
     try:
-        sink_open(sink, ordered.n_rows, ordered.n_cols, items.n)
-        ordered.row_ends = <uint32_t*>reserve_zeros(ordered.n_rows * sizeof(uint32_t))
-        ordered.cols = <uint32_t*>reserve_zeros((items.n + AHEAD) * sizeof(uint32_t))
-        if items.weights != NULL:
-            ordered.weights = <double*>reserve(items.n * sizeof(double))
-        sort_by_row(items, rows, cols, &ordered)
-        return keep_rows(&ordered, sink) if sink.tally == NULL else sum_rows(&ordered, sink.tally)
+        sort_by_row(items, rows, cols, 0, 1, &part.items)
+        if sink.tally == NULL:
+            return keep_rows(&part.items, sink)
+        scan_rows(&part)
+        return fill_tally(&part, sink)
     finally:
-        free(ordered.row_ends)
-        free(ordered.cols)
-        free(ordered.weights)
+        sorted_free(&part.items)
+        free(part.columns)
+
+
+@cython.final
+cdef class RowShare:
+    """One thread's rows."""
+
+    cdef Part part
+    cdef Items items
+    cdef Bounds rows, cols
+    cdef uint32_t number, n_parts
+    cdef object arrays  # Kept alive for as long as the thread runs.
+
+    def __dealloc__(self):
+        sorted_free(&self.part.items)
+        free(self.part.columns)
+
+    def scan(self):
+        with nogil:
+            sort_by_row(
+                &self.items, self.rows, self.cols, self.number, self.n_parts, &self.part.items
+            )
+            scan_rows(&self.part)
+
+
+cdef int sum_sparse_shared(
+    Items* items, arrays, Bounds rows, Bounds cols, int n_threads, Sink* sink
+) except -1:
+    """`count_sparse` into a tally. Every thread reads every item, so more than four gain little."""
+    cdef RowShare share, first
+    cdef list shares = []
+    cdef uint32_t number, n_parts = 4 if n_threads >= 4 else 2
+    for number in range(n_parts):
+        share = RowShare.__new__(RowShare)
+        share.items, share.arrays, share.rows, share.cols = items[0], arrays, rows, cols
+        share.number, share.n_parts = number, n_parts
+        shares.append(share)
+    run_parts(RowShare.scan, shares)
+    first = shares[0]
+    for share in shares[1:]:
+        absorb(&first.part, &share.part)
+    return fill_tally(&first.part, sink)
 
 
 cdef int size
