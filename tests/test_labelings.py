@@ -74,6 +74,27 @@ def test_labels_are_equal_as_python_has_it(labels):
     assert nmi(labels, [0, 0, 1, 1]) == 1
 
 
+@pytest.mark.parametrize("low", [-(2**31), -(2**30) - 1, -2, -1, 0, 2**30 - 2, 2**51])
+def test_nan_stays_apart_from_every_whole_float(low):
+    labels = np.array([low, np.nan, low + 1, low + 2] * 9)
+    table = ContingencyTable(labels, np.zeros(36), missing="label")
+    assert table.labels_true.tolist() == [low, low + 1, low + 2, None]
+
+
+@pytest.mark.parametrize(
+    "container", [np.array, lambda s: need("polars").Series(s), lambda s: need("pyarrow").array(s)]
+)
+def test_strings_that_differ_in_one_place(container):
+    strings = ["a" * at + "b" + "a" * (n - 1 - at) for n in range(1, 100) for at in range(n)] * 2
+    assert nmi(container(strings), strings) == 1
+
+
+@pytest.mark.parametrize("name", ["U", "pandas arrow strings", "polars strings"])
+def test_long_text_is_read_on_threads_alike(name):
+    true, pred = related(40_000, 5000)
+    assert nmi(*(CONTAINERS[name](side.tolist()) for side in (true, pred))) == nmi(true, pred)
+
+
 def test_integers_on_both_sides_of_64_bits():
     assert nmi([0, 2**63, 2**63 + 1], [0, 1, 2]) == 1
     assert nmi(range(2**70, 2**70 + 3), range(9, 0, -3)) == 1
@@ -126,6 +147,7 @@ def test_a_list_of_scalar_tensors():
         ([0.7, 0.2, 0.9, 0.5], r"labels_pred contains 0.7.*Bin them"),
         (np.array([1, 2, 3, 2**40 + 0.5]), "labels_pred contains 1099511627776.5"),
         (np.array([1, 2, 3, 0.5], np.float16), "labels_pred contains 0.5"),
+        (np.array([1, 2, 3, 1e-300]), "labels_pred contains 1e-300"),
         ([1, "a", 3, np.float32(0.5)], "labels_pred contains 0.5"),
         (np.array([0, 1, 2, np.inf]), "labels_pred contains infinity"),
         (["a", "a", np.nan, np.nan], "labels_pred contains NaN.*missing="),

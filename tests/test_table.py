@@ -12,8 +12,10 @@ from inputs import close, need, related
 from fastnmi import ContingencyTable, compare, contingency_matrix, expected_mutual_information
 
 
-@pytest.mark.parametrize("k", [3, 5000])
-@pytest.mark.parametrize(("size", "options"), [(256, {}), (200_000, {}), (999, {"noise": 2})])
+@pytest.mark.parametrize("k", [3, 900, 5000])
+@pytest.mark.parametrize(
+    ("size", "options"), [(256, {}), (200_000, {}), (999, {"noise": 2, "ignore_true": [0]})]
+)
 def test_streamed_and_merged_tables_have_the_bits_of_one_call(k, size, options):
     true, pred = related(400_000, k)
     streamed = ContingencyTable(**options)

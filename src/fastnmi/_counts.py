@@ -50,13 +50,13 @@ class Counts:
         self.labels(1)
         return self
 
-    def noise(self, options: Options, names: Sequence[str] = NAMES) -> list[Array | None]:
+    def noise(self, options: Options) -> list[Array | None]:
         """The masks of the noise row and the noise column."""
         if not options.noise:
             return [None, None]
         if not self.cells.whole:
             raise needs_counts("noise")
-        return [marked(self.labels(axis), options.noise, "noise", names[axis]) for axis in (0, 1)]
+        return [marked(self.labels(axis), options.noise, "noise", NAMES[axis]) for axis in (0, 1)]
 
     def sums(self, options: Options) -> Sums:
         if self.had_items and not len(self.cells):
@@ -124,22 +124,23 @@ def _count_in_pieces(
     return count(rows, cols, Weights(counts, weights is None or weights.whole), n_jobs)
 
 
-def tabulate(
-    true: Column,
-    pred: Column,
-    weights: Weights | None,
-    options: Options,
-    names: Sequence[str] = NAMES,
-) -> Counts:
+def tabulate(true: Column, pred: Column, weights: Weights | None, options: Options) -> Counts:
     """Count two aligned columns, and drop what the options leave out."""
-    cells = count(true.codes, pred.codes, weights, options.n_jobs)
+    counts = apply_options(
+        count(true.codes, pred.codes, weights, options.n_jobs), true, pred, options
+    )
+    counts.had_items = len(true.codes) > 0
+    return counts
+
+
+def apply_options(cells: Cells, true: Column, pred: Column, options: Options) -> Counts:
     if options.ignore_true or options.ignore_pred or (true.missing, pred.missing) != (None, None):
         sides = (
-            Side(names[0], true, 0, lambda: cells.row_codes, options.ignore_true),
-            Side(names[1], pred, 1, lambda: cells.col_codes, options.ignore_pred),
+            Side(NAMES[0], true, 0, lambda: cells.row_codes, options.ignore_true),
+            Side(NAMES[1], pred, 1, lambda: cells.col_codes, options.ignore_pred),
         )
         drop_unwanted(cells, sides, options)
-    return Counts(cells, true, pred, had_items=len(true.codes) > 0)
+    return Counts(cells, true, pred, had_items=True)
 
 
 def columns_of_entries(parts: Sequence[Entries]) -> tuple[Column, Column]:
@@ -165,6 +166,7 @@ def from_entries(parts: Sequence[Entries], whole: bool, had_items: bool) -> Coun
 
 def merge(parts: Sequence[Counts]) -> Counts:
     """One table of all the items in `parts`."""
+    parts = [part for part in parts if part.had_items or len(part.cells)] or parts[:1]
     if len(parts) == 1:
         return parts[0]
     return from_entries(

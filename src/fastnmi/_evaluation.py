@@ -5,7 +5,7 @@ from ._kernels.count import MOST_ITEMS, count_sums
 from ._kernels.sums import Sums
 from ._labels.alignment import align
 from ._labels.column import Column
-from ._labels.reading import Labeling, read
+from ._labels.reading import Labeling, read_both
 from ._labels.weights import Weights
 from ._matching import matched_share
 from ._options import Options, needs_counts
@@ -15,7 +15,7 @@ from ._registry import Request
 def read_pair(
     labels_true: Labeling, labels_pred: Labeling, options: Options
 ) -> tuple[Column, Column, Weights | None]:
-    columns = read(labels_true, NAMES[0]), read(labels_pred, NAMES[1])
+    columns = read_both((labels_true, labels_pred), NAMES, options.n_jobs)
     (true, pred), weights = align(columns, NAMES, options.sample_weight, options.missing == "omit")
     return true, pred, weights
 

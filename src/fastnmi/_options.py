@@ -155,18 +155,23 @@ def marked(labels: Array, wanted: frozenset[Any], option: str, name: str) -> Arr
     """A mask of the `labels` that an option names, or None if there is none."""
     mask = _positions_of(labels, wanted)
     n_found = np.count_nonzero(mask)
-    if n_found < len(wanted):
-        absent = wanted.difference(labels[mask].tolist())
-        meant = {other: label for label in absent for other in _other_spellings(label)}
-        if labels.dtype.kind in "iufb":  # Text cannot be there.
-            meant = {other: label for other, label in meant.items() if isinstance(label, str)}
-        others = frozenset(meant) - wanted
-        for other in labels[_positions_of(labels, others)].tolist() if others else ():
-            raise ValueError(
-                f"{option} names {meant[other]!r}, but {name} holds only {other!r}, which is a "
-                f"different label. Write {other!r}, or convert the labels to one type."
-            )
+    if n_found < len(wanted) and not (
+        labels.dtype.kind in "iufb" and set(map(type, wanted)) == {int}
+    ):
+        _check_spelling(labels, wanted.difference(labels[mask].tolist()), wanted, option, name)
     return mask if n_found else None
+
+
+def _check_spelling(
+    labels: Array, absent: frozenset[Any], wanted: frozenset[Any], option: str, name: str
+) -> None:
+    meant = {other: label for label in absent for other in _other_spellings(label)}
+    others = labels[_positions_of(labels, frozenset(meant) - wanted)].tolist()
+    if others:
+        raise ValueError(
+            f"{option} names {meant[others[0]]!r}, but {name} holds only {others[0]!r}, which is "
+            f"a different label. Write {others[0]!r}, or convert the labels to one type."
+        )
 
 
 class Side(NamedTuple):

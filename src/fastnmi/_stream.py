@@ -2,44 +2,61 @@
 
 import numpy as np
 
-from ._counts import Counts, count, merge
+from ._counts import Counts, apply_options, merge, tabulate
+from ._kernels.count import RunningGrid
 from ._labels.column import Array, Column
+from ._options import Options
 
-# Counting a batch and merging it costs microseconds plus a pass over the table's cells, so both
-# wait until enough has arrived to pay for that. What waits stays in proportion to the cells.
-_LEAST_WAITING_ITEMS = 1 << 18
-_WAITING_ITEMS_PER_CELL = 8
+# Merging costs a pass over the table's cells, so new items wait until enough have arrived to pay
+# for it. What waits stays in proportion to the cells.
+_LEAST_WAITING_ITEMS = 1 << 17
+_WAITING_ITEMS_PER_CELL = 4
 _ITEMS_PER_BATCH = 32  # What an array's own overhead weighs.
 _LEAST_WAITING_CELLS = 1 << 14
 _CELLS_PER_TABLE = 64
 
 
 class Stream:
-    """Tables and batches of integer labels, merged when they pile up or are read."""
+    """Tables and batches of integer labels, merged when they pile up or are read.
 
-    def __init__(self, counts: Counts) -> None:
+    A batch goes straight into a dense grid if that is small enough for the items seen so far.
+    """
+
+    def __init__(self, counts: Counts, options: Options) -> None:
+        self._options = options
+        self._dtypes: tuple[np.dtype, np.dtype] | None = None
         self._restart(counts)
 
     def _restart(self, counts: Counts) -> None:
         n_cells = len(counts.cells)
-        self._tables, self._batches = [counts], list[tuple[Array, Array]]()
+        self._tables, self._grid = [counts], RunningGrid()
+        self._batches: list[tuple[Array, Array]] = []
         self.total = counts.cells.total  # Of the tables alone.
         self._cell_room = max(n_cells, _LEAST_WAITING_CELLS)
         self._item_limit = max(n_cells * _WAITING_ITEMS_PER_CELL, _LEAST_WAITING_ITEMS)
         self._item_room = self._item_limit
-        self._dtypes: tuple[np.dtype, np.dtype] | None = None
 
     def offer_batch(self, true: Array, pred: Array) -> bool:
-        """Keep a copy of two integer arrays, unless they are long enough to count at once."""
-        if 2 * len(true) > self._item_limit:
+        """Take two integer arrays, unless they are long enough to count on threads, or differ in
+        type from those that are waiting."""
+        if len(true) >= 1 << 19:
             return False
-        dtypes = true.dtype, pred.dtype
-        if self._item_room < 0 or (dtypes != self._dtypes and self._batches):
+        if (true.dtype, pred.dtype) != self._dtypes:
+            if self._batches or self._grid:
+                return False
+            self._dtypes = true.dtype, pred.dtype
+        if self._item_room < 0 and not self._move_batches_to_grid():
             self.merged()
-        self._dtypes = dtypes
-        self._item_room -= len(true) + _ITEMS_PER_BATCH
-        self._batches.append((true.copy(), pred.copy()))
+        if not self._grid.add(true, pred):
+            self._item_room -= len(true) + _ITEMS_PER_BATCH
+            self._batches.append((true.copy(), pred.copy()))
         return True
+
+    def _move_batches_to_grid(self) -> bool:
+        moved = self._grid.add(*self._joined_batches())
+        if moved:
+            self._batches, self._item_room = [], self._item_limit
+        return moved
 
     def add_table(self, counts: Counts) -> None:
         if self._cell_room < len(counts.cells) or self.total + counts.cells.total > 1e300:
@@ -50,13 +67,20 @@ class Stream:
             self._tables.append(counts)
 
     def merged(self) -> Counts:
-        if self._batches or len(self._tables) > 1:
+        if self._batches or self._grid or len(self._tables) > 1:
             self._restart(merge(self._parts()))
         return self._tables[0]
 
+    def _joined_batches(self) -> list[Array]:
+        sides = zip(*self._batches, strict=True)
+        return [np.concatenate(side, dtype=side[0].dtype) for side in sides]
+
     def _parts(self) -> list[Counts]:
-        if not self._batches:
-            return self._tables
-        true, pred = map(np.concatenate, zip(*self._batches, strict=True))
-        batch = Counts(count(true, pred, None, 1), Column(true), Column(pred), len(true) > 0)
-        return [*self._tables, batch.detached()]
+        parts = self._tables.copy()
+        if self._batches and not self._move_batches_to_grid():
+            true, pred = map(Column, self._joined_batches())
+            parts.append(tabulate(true, pred, None, self._options).detached())
+        if self._grid and self._dtypes:
+            true, pred = (Column(np.empty(0, dtype)) for dtype in self._dtypes)
+            parts.append(apply_options(self._grid.cells(), true, pred, self._options).detached())
+        return parts

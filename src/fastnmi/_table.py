@@ -62,7 +62,7 @@ class ContingencyTable:
         self._configure({**options, "average_method": average_method, "beta": beta})
         if labels_true is None and labels_pred is None:
             labels_true = labels_pred = ()
-        self._stream = Stream(self._count(labels_true, labels_pred, weights))
+        self._stream = Stream(self._count(labels_true, labels_pred, weights), self._options)
 
     def _configure(self, settings: dict[str, Any], labelled: bool = True) -> None:
         self._average_method, self._beta = settings.pop("average_method"), settings.pop("beta")
@@ -70,8 +70,9 @@ class ContingencyTable:
         self._options = Options(**settings)
         self._labelled = labelled
         self._lock = threading.RLock()  # A label's __hash__ or __eq__ runs while it is held.
-        # Integer labels can wait uncounted if no option could edit or refuse them.
-        self._defers = labelled and not self._options.drops_or_splits
+        # Integer labels can wait uncounted unless an option could refuse them as misspelt.
+        named = self._options.ignore_true | self._options.ignore_pred | self._options.noise
+        self._defers = labelled and all(type(label) is int for label in named)
 
     def _settings(self) -> dict[str, Any]:
         options = self._options
@@ -91,7 +92,7 @@ class ContingencyTable:
         table = cls.__new__(cls)
         table._configure(settings, labelled)
         counts.noise(table._options)  # Refuses a real-valued table now, not when it is scored.
-        table._stream = Stream(counts.detached())
+        table._stream = Stream(counts.detached(), table._options)
         return table
 
     @classmethod
@@ -280,7 +281,7 @@ class ContingencyTable:
         entries = Entries(*(state[field] for field in Entries._fields))
         counts = from_entries([entries], state["whole_weights"], state["had_items"])
         self._configure(dict(state["settings"]), state["labelled"])
-        self._stream = Stream(counts)
+        self._stream = Stream(counts, self._options)
 
 
 def _axis_labels(given: Labeling, positions: Array, length: int, name: str) -> Array:

@@ -7,7 +7,9 @@ from libc.stdlib cimport free
 
 from .cells cimport Cells
 from .codes cimport Bounds, all_zeros, find_bounds, is_integer_vector, reach, view_codes
-from .grid cimport Grid, Items, grid_fill, grid_free, grid_init, grid_merge
+from .grid cimport (
+    Grid, Items, grid_add_all, grid_fill, grid_free, grid_init, grid_merge, likely_size,
+)
 from .scan cimport scan_grid
 from .sparse cimport count_sparse, sum_sparse_shared
 from .sums cimport Sink, Sums, tally_finish
@@ -113,6 +115,8 @@ cdef inline int threads_for(Py_ssize_t n, Py_ssize_t per_thread, n_jobs) except 
 cdef int count_dense(Items* items, arrays, n_jobs, Sink* sink, Origin* origin) except -1:
     """Returns 0, with nothing in the sink, if the codes span too much for a dense table."""
     cdef int n_threads = threads_for(items.n, ITEMS_PER_THREAD, n_jobs)
+    if n_threads > 1:  # Each thread's table must be cleared and merged.
+        n_threads = <int>min(<uint64_t>n_threads, items.n // likely_size(items))
     if n_threads > 1:
         return count_shared(items, arrays, n_threads, sink, origin)
     with nogil:
@@ -209,20 +213,61 @@ cdef cnp.ndarray codes_from(int64_t first, Py_ssize_t n, cnp.ndarray values):
     return codes
 
 
+cdef Cells cells_in(Sink* sink, Origin origin, tuple values, bint whole_weights):
+    cdef Cells cells = Cells.__new__(Cells)
+    row_values, col_values = values or (None, None)
+    cells.adopt(
+        sink,
+        codes_from(origin.row, sink.n_rows, row_values),
+        codes_from(origin.col, sink.n_cols, col_values),
+        whole_weights,
+    )
+    return cells
+
+
 def count_cells(true, pred, weights, bint whole_weights, n_jobs):
     """The table of two arrays of codes. `weights` is None or contiguous float64."""
-    cdef Cells cells = Cells.__new__(Cells)
     cdef Sink sink = Sink(NULL, NULL, 0, 0, 0)
     cdef Origin origin
     try:
         values = count_codes(true, pred, weights, n_jobs, &sink, &origin)
-        row_values, col_values = values or (None, None)
-        cells.adopt(
-            &sink,
-            codes_from(origin.row, sink.n_rows, row_values),
-            codes_from(origin.col, sink.n_cols, col_values),
-            whole_weights,
-        )
+        return cells_in(&sink, origin, values, whole_weights)
     finally:
         free(sink.cells)
-    return cells
+
+
+@cython.final
+cdef class RunningGrid:
+    """A dense table that takes batch after batch of one pair of types. Not thread-safe."""
+
+    cdef Grid grid
+    cdef Items seen  # Only their number is kept.
+
+    def __cinit__(self):
+        grid_init(&self.grid, &self.seen)
+
+    def __dealloc__(self):
+        grid_free(&self.grid)
+
+    def __len__(self):
+        return self.seen.n
+
+    def add(self, true, pred):
+        """Count all of a batch, or none of it if the table would be too large for its items."""
+        cdef Items batch
+        describe(&batch, true, pred, None)
+        cdef Py_ssize_t length = batch.n
+        batch.n += self.seen.n
+        if batch.n > MOST or (length and not grid_add_all(&self.grid, &batch, length)):
+            return False
+        self.seen.n = batch.n
+        return True
+
+    def cells(self):
+        cdef Sink sink = Sink(NULL, NULL, 0, 0, 0)
+        cdef Origin origin
+        try:
+            deliver(&self.grid, &self.seen, &sink, &origin)
+            return cells_in(&sink, origin, None, True)
+        finally:
+            free(sink.cells)

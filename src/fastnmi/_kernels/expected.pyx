@@ -53,7 +53,7 @@ cdef inline void walk(
     """
     cdef double weight = 1, total = 0, gain = 0, change = 0
     cdef int64_t first = x
-    while left_a > 0 and left_b > 0:
+    for _ in range(<int64_t>min(left_a, left_b)):
         grown_a += 1
         grown_b += 1
         weight *= (left_a * left_b) / (grown_a * grown_b)
@@ -64,7 +64,7 @@ cdef inline void walk(
         change += rise
         total += weight
         gain += weight * change
-        if weight * (change + 1) <= gain * 1e-18:
+        if weight * change < gain * 3e-17:
             break
         x += direction
         if x >= N_TABULATED:

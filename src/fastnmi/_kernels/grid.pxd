@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t, uint32_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from .codes cimport Codes
 
@@ -35,6 +35,8 @@ cdef void grid_init(Grid* grid, const Items* items) noexcept nogil
 cdef int grid_fill(
     Grid* grid, const Items* items, Py_ssize_t start, Py_ssize_t stop
 ) except -1 nogil
+cdef int grid_add_all(Grid* grid, const Items* items, Py_ssize_t stop) except -1 nogil
+cdef uint64_t likely_size(const Items* items) noexcept nogil
 cdef int grid_merge(Grid* grid, const Grid* other, const Items* items) except -1 nogil
 cdef void grid_free(Grid* grid) noexcept nogil
 cdef void grid_fold(Grid* grid) noexcept nogil

@@ -1,12 +1,12 @@
 """Counts few clusters in one pass, into a dense table that grows when a code falls outside."""
 
-from libc.stdint cimport uint8_t, uint16_t, uint64_t
+from libc.stdint cimport uint8_t, uint16_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
 from .codes cimport BLOCK, Bounds, block_length, enclosing, find_bounds, reach, read_block
 from .compensated cimport Compensated, accumulate
-from .machine cimport BASELINE, avx2_void, baseline_void, instruction_set, top_bit
+from .machine cimport BASELINE, avx2_void, baseline_void, instruction_set, prefetch, top_bit
 from .memory cimport reserve
 from .places cimport increment, locate_any, locate_bytes, locate_words
 
@@ -150,6 +150,8 @@ cdef inline void add_weights(
 ) noexcept nogil:
     cdef Py_ssize_t i, step = grid.size if grid.n_copies > 1 else 0
     cdef Compensated* cells = <Compensated*>grid.cells
+    for i in range(count if grid.size > 1 << 15 else 0):
+        prefetch(&cells[places[i]])
     for i in range(count):
         accumulate(&cells[places[i] + (i & (N_COPIES - 1)) * step], weights[i])
 
@@ -200,6 +202,16 @@ cdef avx2_void count_avx2(
     count_blocks(grid, items, position, stop)
 
 
+cdef inline Py_ssize_t count_until_full(
+    Grid* grid, const Items* items, Py_ssize_t start, Py_ssize_t stop
+) noexcept nogil:
+    if instruction_set == BASELINE:
+        count_baseline(grid, items, &start, stop)
+    else:
+        count_avx2(grid, items, &start, stop)
+    return start
+
+
 cdef inline Bounds sample_bounds(
     const Codes* codes, Py_ssize_t start, Py_ssize_t stop
 ) noexcept nogil:
@@ -227,11 +239,23 @@ cdef int grid_fill(
             rows, cols = find_bounds(&items.true, start, stop), find_bounds(&items.pred, start, stop)
         if not enclose(grid, rows, cols, binary, items):
             return 0
-        if instruction_set == BASELINE:
-            count_baseline(grid, items, &start, stop)
-        else:
-            count_avx2(grid, items, &start, stop)
+        start = count_until_full(grid, items, start, stop)
     return 1
+
+
+cdef int grid_add_all(Grid* grid, const Items* items, Py_ssize_t stop) except -1 nogil:
+    """Like grid_fill from 0, but counts nothing if it returns 0."""
+    cdef Bounds rows = find_bounds(&items.true, 0, stop), cols = find_bounds(&items.pred, 0, stop)
+    if not enclose(grid, rows, cols, True, items):
+        return 0
+    count_until_full(grid, items, 0, stop)
+    return 1
+
+
+cdef uint64_t likely_size(const Items* items) noexcept nogil:
+    return size_for(
+        sample_bounds(&items.true, 0, items.n), sample_bounds(&items.pred, 0, items.n), True
+    )
 
 
 cdef int grid_merge(Grid* grid, const Grid* other, const Items* items) except -1 nogil:

@@ -1,10 +1,11 @@
 """Encoders for numeric arrays."""
 
 cimport numpy as cnp
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from .codes cimport BLOCK, Codes, block_length, code_t, codes_of, read_block, read_wide
+from .doubles cimport from_bits, to_bits
 from .hashing cimport Slot, Table, claim, home_slot, probe, table_free, table_open
 from .machine cimport BASELINE, avx2_void, instruction_set, prefetch
 from .vectors cimport new_vector
@@ -124,20 +125,24 @@ def fill_masked(cnp.ndarray array not None, cnp.ndarray mask not None, int64_t f
 
 cdef enum:
     HAS_NAN = 1
-    HAS_OTHER = 2
+    HAS_NEGATIVE = 2
+    HAS_OTHER = 4
 
 
 cdef inline int truncate(const real_t* values, Py_ssize_t n, int32_t* out) noexcept nogil:
-    cdef real_t value, small, limit = 1 << 30
-    cdef int32_t has_nan = 0, has_other = 0
+    """Adding 1.5 * 2^52 leaves a small whole number in the low bits, in any vector lane."""
+    cdef double value, shift = 6755399441055744.0
+    cdef uint64_t number, nan, has_nan = 0, signs = 0, misfits = 0
     cdef Py_ssize_t i
     for i in range(n):
-        value = values[i]
-        small = value if (value < limit) & (value > -limit) else 0
-        out[i] = <int32_t>small
-        has_nan |= value != value
-        has_other |= (<real_t><int32_t>small != value) & (value == value)
-    return has_nan * HAS_NAN | has_other * HAS_OTHER
+        nan = 0 if values[i] == values[i] else <uint64_t>-1
+        value = from_bits(to_bits(values[i]) & ~nan)
+        number = to_bits(value + shift) - to_bits(shift)
+        misfits |= (number + (1 << 30)) >> 31 | to_bits((value + shift) - shift - value) << 1
+        has_nan |= nan
+        signs |= number
+        out[i] = <int32_t>(number | nan)
+    return (has_nan != 0) * HAS_NAN | (signs >> 63) * HAS_NEGATIVE | (misfits != 0) * HAS_OTHER
 
 
 cdef inline int truncate_any(void* values, bint single, Py_ssize_t n, int32_t* out) noexcept nogil:
@@ -151,7 +156,10 @@ cdef avx2_void truncate_avx2(
 
 
 def small_whole_numbers(cnp.ndarray array not None):
-    """Floats as int32 with 0 for NaN, and whether any is NaN. None if some value does not fit."""
+    """Floats as int32 with -1 for NaN, whether any is NaN, and whether any is negative.
+
+    None if some value does not fit.
+    """
     cdef bint single = cnp.PyArray_ITEMSIZE(array) <= 4
     cdef cnp.ndarray values = cnp.PyArray_FROM_OTF(
         array, cnp.NPY_FLOAT32 if single else cnp.NPY_FLOAT64, cnp.NPY_ARRAY_IN_ARRAY
@@ -166,7 +174,9 @@ def small_whole_numbers(cnp.ndarray array not None):
             found = truncate_any(data, single, n, out)
         else:
             truncate_avx2(data, single, n, out, &found)
-    return None if found & HAS_OTHER else (numbers, found == HAS_NAN)
+    if found & HAS_OTHER:
+        return None
+    return numbers, found & HAS_NAN != 0, found & HAS_NEGATIVE != 0
 
 
 cdef inline void inspect(const double* weights, Py_ssize_t n, bint* verdict) noexcept nogil:

@@ -13,6 +13,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 from .hashing cimport Slot, Table, claim, home_slot, next_slot, probe, table_free, table_open
+from .machine cimport prefetch
 from .vectors cimport new_vector
 
 cnp.import_array()
@@ -40,18 +41,23 @@ cdef Py_ssize_t checked_length(items) except -1:
     raise TypeError("items must be a list, a tuple or an object array")
 
 
-cdef inline bint are_equal(a, b) except -1:
-    if a is b:
-        return True
-    if PyUnicode_CheckExact(a) and PyUnicode_CheckExact(b):
-        return (
-            PyUnicode_GET_LENGTH(a) == PyUnicode_GET_LENGTH(b)
-            and PyUnicode_KIND(a) == PyUnicode_KIND(b)
-            and memcmp(
-                PyUnicode_DATA(a), PyUnicode_DATA(b), PyUnicode_GET_LENGTH(a) * PyUnicode_KIND(a)
-            ) == 0
-        )
-    return PyObject_RichCompareBool(a, b, Py_EQ)
+cdef inline bint are_equal(PyObject* known, b) except -1:
+    """`known` stays a bare pointer, because counting references to it would take longer."""
+    if not (PyUnicode_CheckExact(<object>known) and PyUnicode_CheckExact(b)):
+        return PyObject_RichCompareBool(<object>known, b, Py_EQ)
+    cdef Py_ssize_t length = PyUnicode_GET_LENGTH(b)
+    return (
+        PyUnicode_GET_LENGTH(<object>known) == length
+        and PyUnicode_KIND(<object>known) == PyUnicode_KIND(b)
+        and memcmp(PyUnicode_DATA(<object>known), PyUnicode_DATA(b), length * PyUnicode_KIND(b)) == 0
+    )
+
+
+cdef inline void prefetch_item(items, Py_ssize_t i) noexcept:
+    cdef PyObject* item
+    if cnp.PyArray_CheckExact(items) and i < cnp.PyArray_DIM(<cnp.ndarray>items, 0):
+        memcpy(&item, cnp.PyArray_GETPTR1(<cnp.ndarray>items, i), sizeof(item))
+        prefetch(item)
 
 
 cdef inline bint is_ordinary(label) noexcept:
@@ -95,11 +101,14 @@ def encode_objects(items, bint find_missing=True):
     cdef uint64_t key
     cdef int32_t code
     cdef Slot* slot
+    cdef PyObject** known
     cdef Table table
     try:
         table_open(&table, sizeof(PyObject*))
         for i in range(n):
             item = item_at(items, i)
+            if table.length > 4096:
+                prefetch_item(items, i + 16)
             if find_missing and not PyUnicode_CheckExact(item) and (item is None or (
                 PyFloat_Check(item) and PyFloat_AS_DOUBLE(item) != PyFloat_AS_DOUBLE(item)
             )):
@@ -107,8 +116,9 @@ def encode_objects(items, bint find_missing=True):
                 continue
             key = <uint64_t>PyObject_Hash(item)
             slot = probe(&table, home_slot(&table, key), key)
-            while slot.code >= 0 and not are_equal(
-                <object>(<PyObject**>table.entries)[slot.code], item
+            known = <PyObject**>table.entries
+            while slot.code >= 0 and known[slot.code] != <PyObject*>item and not are_equal(
+                known[slot.code], item
             ):
                 slot = probe(&table, next_slot(&table, slot), key)
             code = slot.code

@@ -12,6 +12,8 @@ from .expected cimport fill_chance
 from .formulas cimport AMI, Formula, evaluate
 from .sums cimport Tally, tally_free
 
+from .objects import read_integers
+
 cnp.import_array()
 
 
@@ -36,9 +38,12 @@ cdef class Encoded:
 
 
 cdef inline object unwrapped(labeling):
-    if not cnp.PyArray_CheckExact(labeling) and isinstance(labeling, Encoded):
+    if cnp.PyArray_CheckExact(labeling):
+        return labeling
+    if isinstance(labeling, Encoded):
         return (<Encoded>labeling).plain_codes
-    return labeling
+    # The facade would read a list again if the other side is not plain, so only short ones.
+    return read_integers(labeling) if type(labeling) is list and len(labeling) <= 2048 else None
 
 
 cdef double score_codes(Formula formula, true, pred) except? -9:

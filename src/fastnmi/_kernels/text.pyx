@@ -2,11 +2,12 @@
 
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcmp, memcpy
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memcmp, memcpy, memset
 
 from .arrow cimport ArrowArray, Chunk
 from .hashing cimport Slot, Table, claim, home_slot, mix, next_slot, probe, table_free, table_open
+from .machine cimport prefetch
 from .vectors cimport new_vector
 
 cnp.import_array()
@@ -16,10 +17,16 @@ ctypedef fused offset_t:
     int64_t
 
 
+cdef enum:
+    SHORT = 32
+    QUEUED = 64
+
+cdef uint8_t KEEP[2 * SHORT]  # From SHORT - n on, a mask of n bytes.
+memset(KEEP, 0xff, SHORT)
+
+
 cdef struct Text:
-    # Up to 16 bytes, the two words and the length say everything.
-    uint64_t head
-    uint64_t tail
+    uint64_t[4] words  # Short text padded with zeros, or the end of long text.
     size_t length
     const char* data
 
@@ -37,48 +44,80 @@ cdef inline uint64_t word_at(const char* data) noexcept nogil:
     return word
 
 
-cdef inline uint64_t half_word_at(const char* data) noexcept nogil:
-    cdef uint32_t half
-    memcpy(&half, data, 4)
-    return half
+cdef inline uint64_t digest(const char* data, uint64_t seed) noexcept nogil:
+    return (
+        mix(word_at(data) ^ seed, word_at(data + 8) ^ ~seed)
+        + mix(word_at(data + 16) + seed, word_at(data + 24) - seed)
+    )
 
 
-cdef inline Text describe(const char* data, size_t length, uint64_t seed) noexcept nogil:
-    cdef Text text = Text(0, 0, length, data)
-    cdef size_t start = 0
-    if length > 16:
-        while start + 16 < length:
-            text.head = mix(
-                word_at(data + start) ^ seed, word_at(data + start + 8) ^ ~seed ^ text.head
-            )
-            start += 16
-        text.head ^= word_at(data + length - 16)
-        text.tail = word_at(data + length - 8)
-    elif length >= 8:
-        text.head, text.tail = word_at(data), word_at(data + length - 8)
-    elif length >= 4:
-        text.head, text.tail = half_word_at(data), half_word_at(data + length - 4)
-    elif length:
-        text.head = <uint8_t>data[0] | <uint8_t>data[length >> 1] << 8
-        text.tail = <uint8_t>data[length - 1]
-    return text
+cdef inline uint64_t describe(
+    Text* text, const char* data, size_t length, size_t readable, uint64_t seed
+) noexcept nogil:
+    """Returns the key. Lengths vary, so short text is masked, with no branch on its length."""
+    cdef const char* mask = <const char*>KEEP + (SHORT - min(length, <size_t>SHORT))
+    cdef char[SHORT] padded
+    cdef size_t i, start = 0
+    cdef uint64_t state = 0
+    text.data, text.length = data, length
+    if length > SHORT:
+        while start + SHORT < length:
+            state = digest(data + start, seed ^ state)
+            start += SHORT
+        data += length - SHORT
+    elif readable < SHORT:
+        memset(padded, 0, SHORT)
+        if length:
+            memcpy(padded, data, length)
+        data = padded
+    cdef uint64_t[4] words
+    for i in range(4):
+        words[i] = word_at(data + 8 * i) & word_at(mask + 8 * i)
+    memcpy(text.words, words, SHORT)
+    return digest(<const char*>words, seed ^ state) + length
 
 
-cdef inline int32_t intern(Table* table, const char* data, size_t length) except -1 nogil:
-    cdef Text text = describe(data, length, table.seed)
-    cdef uint64_t key = mix(text.head ^ table.seed, text.tail ^ ~table.seed) + length
-    cdef Slot* slot = probe(table, home_slot(table, key), key)
-    cdef const Text* known
+cdef inline bint are_equal(const Text* a, const Text* b) noexcept nogil:
+    cdef uint64_t different = a.length ^ b.length
+    cdef int i
+    for i in range(4):
+        different |= a.words[i] ^ b.words[i]
+    return different == 0 and (a.length <= SHORT or memcmp(a.data, b.data, a.length) == 0)
+
+
+cdef inline int32_t intern(Table* table, const Text* text, uint64_t key, Slot* slot) except -1 nogil:
+    slot = probe(table, slot, key)
     while slot.code >= 0:
-        known = <Text*>table.entries + slot.code
-        if known.head == text.head and known.tail == text.tail and known.length == length and (
-            length <= 16 or memcmp(known.data, data, length) == 0
-        ):
+        if are_equal(<Text*>table.entries + slot.code, text):
             return slot.code
         slot = probe(table, next_slot(table, slot), key)
     cdef int32_t code = claim(table, slot, key)
-    (<Text*>table.entries)[code] = text
+    (<Text*>table.entries)[code] = text[0]
     return code
+
+
+cdef struct Queue:  # Texts are hashed a batch at a time and then looked up, so misses overlap.
+    int length
+    Text[QUEUED] texts
+    uint64_t[QUEUED] keys
+    int32_t* outs[QUEUED]
+
+
+cdef int flush(Queue* queue, Table* table) except -1 nogil:
+    cdef int i, length = queue.length
+    cdef int32_t code
+    queue.length = 0
+    if table.length > 2048:
+        for i in range(length):
+            prefetch(home_slot(table, queue.keys[i]))
+        for i in range(length):
+            code = home_slot(table, queue.keys[i]).code
+            prefetch(<Text*>table.entries + max(code, 0))
+    for i in range(length):
+        queue.outs[i][0] = intern(
+            table, &queue.texts[i], queue.keys[i], home_slot(table, queue.keys[i])
+        )
+    return 0
 
 
 @cython.final
@@ -86,6 +125,7 @@ cdef class TextEncoder:
     """Codes in order of first appearance, and -1 for nulls. Each encoder reads one labeling."""
 
     cdef Table table
+    cdef Queue queue
     cdef int32_t* out
     cdef object source  # Owns the bytes that the table points to.
     cdef readonly cnp.ndarray codes
@@ -102,14 +142,27 @@ cdef class TextEncoder:
     def __len__(self):
         return self.table.length
 
+    cdef inline int push(
+        self, const char* data, size_t length, size_t readable, int32_t* out
+    ) except -1 nogil:
+        """`readable` bytes from `data` on, at least `length`, may be read."""
+        cdef int i = self.queue.length
+        cdef Text* text = &self.queue.texts[i]
+        self.queue.keys[i] = describe(text, data, length, readable, self.table.seed)
+        self.queue.outs[i] = out
+        self.queue.length = i + 1
+        return flush(&self.queue, &self.table) if i + 1 == QUEUED else 0
+
     def read_fixed(self, cnp.ndarray array not None):
         """A `U` or `S` array, whose padding is always zeros."""
         cdef const char* data = cnp.PyArray_BYTES(array)
         cdef Py_ssize_t i, n = len(self.codes), stride = cnp.PyArray_STRIDE(array, 0)
         cdef size_t width = cnp.PyArray_ITEMSIZE(array)
+        cdef Py_ssize_t following = stride if stride == <Py_ssize_t>width else 0
         with nogil:
             for i in range(n):
-                self.out[i] = intern(&self.table, data + i * stride, width)
+                self.push(data + i * stride, width, width + (n - 1 - i) * following, self.out + i)
+            flush(&self.queue, &self.table)
 
     def read_variable(self, cnp.ndarray array not None):
         """A `StringDType` array."""
@@ -125,7 +178,8 @@ cdef class TextEncoder:
                 ):
                     self.out[i], self.has_missing = -1, True
                 else:
-                    self.out[i] = intern(&self.table, text.buf, text.size)
+                    self.push(text.buf, text.size, text.size, self.out + i)
+            flush(&self.queue, &self.table)
         finally:
             cnp.NpyString_release_allocator(allocator)
 
@@ -146,6 +200,7 @@ cdef class TextEncoder:
                 else:
                     self.read_views(chunk.array, out)
             out += chunk.array.length
+        flush(&self.queue, &self.table)
 
     cdef inline bint is_null(self, const uint8_t* validity, int64_t i) noexcept nogil:
         if validity == NULL or validity[i >> 3] >> (i & 7) & 1:
@@ -158,27 +213,35 @@ cdef class TextEncoder:
     ) except -1 nogil:
         cdef const uint8_t* validity = <const uint8_t*>array.buffers[0]
         cdef const char* data = <const char*>array.buffers[2]
-        cdef int64_t i, first = array.offset
+        cdef int64_t i, first = array.offset, end = offsets[first + array.length]
         for i in range(first, first + array.length):
-            out[i - first] = -1 if self.is_null(validity, i) else intern(
-                &self.table, data + offsets[i], offsets[i + 1] - offsets[i]
-            )
+            if self.is_null(validity, i):
+                out[i - first] = -1
+            else:
+                self.push(
+                    data + offsets[i], offsets[i + 1] - offsets[i], end - offsets[i], &out[i - first]
+                )
         return 0
 
     cdef int read_views(self, const ArrowArray* array, int32_t* out) except -1 nogil:
         cdef const uint8_t* validity = <const uint8_t*>array.buffers[0]
         cdef const View* views = <const View*>array.buffers[1]
-        cdef const char* data
-        cdef int64_t i, first = array.offset
-        for i in range(first, first + array.length):
+        cdef const int64_t* sizes = <const int64_t*>array.buffers[array.n_buffers - 1]
+        cdef int64_t i, first = array.offset, stop = first + array.length, inside, buffer
+        cdef int64_t readable, data
+        if array.n_buffers <= 3:
+            sizes = &stop  # No view points to a buffer, but the loop reads a size regardless.
+        for i in range(first, stop):
             if self.is_null(validity, i):
                 out[i - first] = -1
                 continue
-            if views[i].length <= 12:
-                data = <const char*>&views[i].prefix
-            else:
-                data = <const char*>array.buffers[2 + views[i].buffer] + views[i].offset
-            out[i - first] = intern(&self.table, data, views[i].length)
+            inside = -<int64_t>(views[i].length <= 12)  # A mask, since a branch would mispredict.
+            buffer = views[i].buffer & ~inside
+            data = (<int64_t>&views[i].prefix & inside) | (
+                (<int64_t>array.buffers[2 + buffer] + views[i].offset) & ~inside
+            )
+            readable = ((stop - i) * 16 - 4 & inside) | (sizes[buffer] - views[i].offset & ~inside)
+            self.push(<const char*>data, views[i].length, readable, &out[i - first])
         return 0
 
     def distinct(self, bint decode):

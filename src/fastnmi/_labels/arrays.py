@@ -58,9 +58,10 @@ def _read_floats(array: Array, name: str, categories: bool) -> Column:
     dtype = array.dtype.newbyteorder("=")
     small = small_whole_numbers(array)
     if small is not None:
-        numbers, has_nan = small
-        column = Column(numbers, lambda codes: codes.astype(dtype))
-        return column.masked(np.isnan(array)) if has_nan else column
+        numbers, has_nan, has_negative = small
+        missing = -1 if has_nan and not has_negative else None
+        column = Column(numbers, lambda codes: codes.astype(dtype), missing)
+        return column.masked(np.isnan(array)) if has_nan and has_negative else column
 
     with np.errstate(invalid="ignore"):
         values = np.add(array, 0.0, dtype=np.float64)  # Adding 0 makes -0.0 into 0.0.

@@ -44,6 +44,8 @@ class Column:
 
     def labels(self, codes: Array) -> Array:
         """The label of each code, in a new array. A missing one is None."""
+        if self.decode is None and self.missing is None and self.codes.dtype.isnative:
+            return codes.astype(self.codes.dtype)
         if self.missing is None or (present := codes != self.missing).all():
             return self.decoder()(codes)
         labels = np.full(len(codes), None)

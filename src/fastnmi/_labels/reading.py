@@ -1,13 +1,14 @@
 """Finds the reader for a container, and defines `Labels`."""
 
 import sys
-from collections.abc import Callable, Collection, Mapping, Set
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from functools import lru_cache
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from .._kernels.shortcut import Encoded
+from .._threads import run_parts, thread_count
 from .arrays import as_vector, read_array, read_masked
 from .arrow import read_arrow
 from .column import Array, Column
@@ -19,6 +20,7 @@ Labeling = Any
 Reader = Callable[[Any, str], Column]
 Restored = TypeVar("Restored", bound="Labels")
 
+_TEXTS_PER_THREAD = 1 << 15
 _DLPACK_HOST_DEVICES = {1, 3, 11}  # Plain memory, and memory pinned by CUDA or ROCm.
 
 
@@ -88,6 +90,28 @@ def read(labeling: Labeling, name: str) -> Column:
     """Encode any accepted container. Errors call it `name`."""
     cls: type = type(labeling)
     return _reader_for(cls)(labeling, name)
+
+
+def read_both(
+    labelings: tuple[Labeling, Labeling], names: Sequence[str], n_jobs: int | None
+) -> Sequence[Column]:
+    first, second = labelings
+    if _is_long_text(first) and _is_long_text(second) and thread_count(n_jobs, 2) > 1:
+        return run_parts(lambda side: read(labelings[side], names[side]), (0, 1))
+    return read(first, names[0]), read(second, names[1])
+
+
+def _is_long_text(labeling: Labeling) -> bool:
+    """Whether this is a NumPy or Arrow array of strings, which is encoded without the GIL."""
+    if type(labeling) is np.ndarray:
+        return labeling.size >= _TEXTS_PER_THREAD and labeling.dtype.kind in "US"
+    cls: type = type(labeling)
+    if _reader_for(cls) not in (read_arrow, read_series):
+        return False
+    if not hasattr(labeling, "__len__") or len(labeling) < _TEXTS_PER_THREAD:
+        return False
+    kind = labeling.dtype if hasattr(labeling, "dtype") else getattr(labeling, "type", "")
+    return str(kind).lower().startswith(("str", "large_string"))
 
 
 def is_a(cls: type, module: str, *names: str) -> bool:
