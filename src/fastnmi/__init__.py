@@ -1,5 +1,6 @@
 """Fast, exact entropy, KL divergence, mutual information and NMI."""
 
+from ._covers import labels_from_clusters, overlapping_nmi
 from ._information import conditional_mutual_info, label_entropy
 from ._labels.reading import Labels
 from ._scores import (
@@ -43,9 +44,11 @@ __all__ = [
     "homogeneity_completeness_v_measure",
     "homogeneity_score",
     "label_entropy",
+    "labels_from_clusters",
     "mutual_info_score",
     "nmi",
     "normalized_mutual_info_score",
+    "overlapping_nmi",
     "pair_confusion_matrix",
     "rand_score",
     "v_measure_score",

@@ -1,0 +1,120 @@
+"""Scores for communities, which may overlap."""
+
+import operator
+from itertools import chain
+from typing import Any, Literal, NoReturn, SupportsIndex
+
+from ._kernels.covers import CoverPair
+from ._kernels.memberships import label_members
+from ._memberships import Cover, check_ids, common_ids, read_communities, read_cover
+
+_ITEM_LIMIT = 2**53
+
+
+def overlapping_nmi(
+    cover_true: Cover,
+    cover_pred: Cover,
+    *,
+    method: Literal["mgh", "lfk"] = "mgh",
+    n_items: SupportsIndex | None = None,
+) -> float:
+    """Normalized mutual information of two covers, whose communities may overlap.
+
+    Parameters
+    ----------
+    cover_true, cover_pred : cover
+        An iterable of communities, each a collection of hashable item ids. Or a dense or sparse
+        boolean matrix with a row for each item and a column for each community.
+    method : {"mgh", "lfk"}, default "mgh"
+        McDaid, Greene and Hurley's score, normalised by the larger entropy, or Lancichinetti,
+        Fortunato and Kertész's.
+    n_items : int, optional
+        The number of items, below 2^53, if some are in no community of either cover.
+
+    Returns
+    -------
+    float
+        From 0 to 1, symmetric, and exactly 1 for equal covers.
+
+    Notes
+    -----
+    A member listed twice counts once, and a community listed twice counts twice. Communities
+    that are empty or hold every item have no entropy, and are left out. If a cover has no others,
+    the score is 0, or 1 if the covers hold the same items and neither has others.
+
+    The overlapping NMI of two partitions is not their NMI. For that, pass the results of
+    `labels_from_clusters` to `normalized_mutual_info_score`.
+
+    Examples
+    --------
+    >>> true, pred = [{1, 2}, {3, 5}, {4}, {6}], [{1, 3}, {4, 5}, {2}, {6}]
+    >>> round(overlapping_nmi(true, pred), 6)
+    0.423228
+    >>> round(overlapping_nmi(true, pred, method="lfk"), 6)
+    0.470025
+    """
+    if not isinstance(method, str) or method not in ("mgh", "lfk"):
+        raise ValueError(f"method must be 'mgh' or 'lfk', not {method!r}.")
+    n = None if n_items is None else _checked_n_items(n_items)
+    true = read_cover(cover_true, "cover_true")
+    pred = true if cover_pred is cover_true else read_cover(cover_pred, "cover_pred")
+    ids_true, ids_pred = common_ids(true, pred)
+    pair = CoverPair(true.starts, ids_true, pred.starts, ids_pred)
+    if n is None:
+        n = pair.n_covered
+    elif n < pair.n_covered:
+        raise ValueError(
+            f"n_items is {n:,}, but the covers hold {pair.n_covered:,} different items. Pass at "
+            "least that, and check that both spell their ids alike: 1 and '1' are two items."
+        )
+    return pair.score(n, method == "lfk")
+
+
+def _checked_n_items(n_items: SupportsIndex) -> int:
+    try:
+        n = operator.index(n_items)
+    except TypeError:
+        n = -1
+    if isinstance(n_items, bool) or not 0 <= n < _ITEM_LIMIT:
+        raise ValueError(
+            f"n_items must be an integer from 0 to 2^53 - 1, not {n_items!r}. Pass the number of "
+            "items, or None to count those in the covers."
+        )
+    return n
+
+
+def labels_from_clusters(clusters: Cover) -> dict[Any, int]:
+    """Turn disjoint clusters of items into a labeling that every score accepts.
+
+    Parameters
+    ----------
+    clusters : cover
+        Collections of hashable item ids, as NetworkX returns them, or any other form that
+        `overlapping_nmi` takes. No item may be in two of them.
+
+    Returns
+    -------
+    dict
+        From each item to the position of its cluster.
+
+    Examples
+    --------
+    >>> labels_from_clusters([["ann", "bo"], ["cy"]])
+    {'ann': 0, 'bo': 0, 'cy': 1}
+    """
+    communities = read_communities(clusters, "clusters")
+    try:
+        labels, doubtful = label_members(communities, _refuse_overlap)
+    except TypeError:
+        check_ids(chain.from_iterable(communities), "clusters")
+        raise
+    check_ids(doubtful, "clusters")
+    return labels
+
+
+def _refuse_overlap(item: Any, first: int, second: int) -> NoReturn:
+    check_ids([item], "clusters")
+    raise ValueError(
+        f"clusters overlap: the item {item!r} is in clusters {first} and {second}, so it has no "
+        "single label. Use overlapping_nmi to compare communities that overlap."
+    )

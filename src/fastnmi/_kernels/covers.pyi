@@ -1,0 +1,13 @@
+from typing import Any
+
+import numpy as np
+
+_Array = np.ndarray[Any, Any]
+
+class CoverPair:
+    def __init__(
+        self, starts_true: _Array, ids_true: _Array, starts_pred: _Array, ids_pred: _Array
+    ) -> None: ...
+    @property
+    def n_covered(self) -> int: ...
+    def score(self, n_items: int, lfk: bool) -> float: ...

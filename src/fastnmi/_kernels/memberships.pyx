@@ -1,0 +1,131 @@
+"""Reads communities into one array of ids, with the position where each community starts."""
+
+cimport cython
+cimport numpy as cnp
+from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
+from cpython.unicode cimport PyUnicode_CheckExact
+from libc.stdint cimport int64_t
+
+from .codes cimport Codes, block_length, codes_of, read_wide
+from .vectors cimport new_vector
+
+import numpy as np
+
+cnp.import_array()
+
+cdef object INT64 = np.int64, INT32 = np.int32
+
+
+cdef inline bint is_builtin(community) noexcept:
+    cdef type kind = type(community)
+    return kind is list or kind is set or kind is tuple or kind is frozenset
+
+
+cdef inline bint is_signed_vector(community) noexcept:
+    return (
+        cnp.PyArray_CheckExact(community)
+        and cnp.PyArray_NDIM(<cnp.ndarray>community) == 1
+        and cnp.PyArray_ISSIGNED(<cnp.ndarray>community)
+    )
+
+
+def plain_communities(cover, convert, name):
+    """List the communities, passing any of an unusual type through `convert`."""
+    cdef list communities = []
+    for community in cover:
+        if not is_builtin(community) and not is_signed_vector(community):
+            community = convert(community, len(communities), name)
+        communities.append(community)
+    return communities
+
+
+cdef inline bint read_integer(item, int64_t* out) except -1:
+    cdef int overflow = 0
+    if not PyLong_CheckExact(item) and type(item) is not INT64 and type(item) is not INT32:
+        return False
+    out[0] = PyLong_AsLongLongAndOverflow(item, &overflow)
+    return not overflow
+
+
+cdef bint read_integers(community, int64_t* out, Py_ssize_t size) except -1:
+    """False unless the community is `size` integers that fit."""
+    cdef Py_ssize_t i = 0
+    cdef Codes codes
+    if type(community) is list:
+        for item in <list>community:
+            if i == size or not read_integer(item, out + i):
+                return False
+            i += 1
+    elif is_signed_vector(community) and len(community) == size:
+        codes = codes_of(community)
+        while i < size:
+            read_wide(&codes, i, block_length(i, size), out + i)
+            i += block_length(i, size)
+    else:
+        for item in community:
+            if i == size or not read_integer(item, out + i):
+                return False
+            i += 1
+    return i == size
+
+
+@cython.boundscheck(True)
+def flatten(list communities not None):
+    """The starts, and the ids: an int64 array if they all fit one, and otherwise a list."""
+    cdef Py_ssize_t i, k = len(communities)
+    cdef cnp.ndarray starts = new_vector(k + 1, cnp.NPY_INT64)
+    cdef int64_t* start = <int64_t*>cnp.PyArray_DATA(starts)
+    start[0] = 0
+    for i in range(k):
+        start[i + 1] = start[i] + len(communities[i])
+    cdef cnp.ndarray integers = new_vector(start[k], cnp.NPY_INT64)
+    cdef int64_t* out = <int64_t*>cnp.PyArray_DATA(integers)
+    for i in range(k):
+        if not read_integers(communities[i], out + start[i], start[i + 1] - start[i]):
+            break
+    else:
+        return starts, integers
+
+    cdef list objects = []
+    for i in range(k):
+        objects.extend(communities[i])
+        start[i + 1] = len(objects)
+    return starts, objects
+
+
+def group_by_column(rows, columns, Py_ssize_t n_columns):
+    """The starts and ids of a matrix, from the positions of its true entries."""
+    cdef cnp.ndarray row_array = cnp.PyArray_FROM_OTF(rows, cnp.NPY_INT64, cnp.NPY_ARRAY_IN_ARRAY)
+    cdef cnp.ndarray column_array = np.array(columns, np.int64)  # Private, so checked only once.
+    cdef Py_ssize_t i, n = min(len(row_array), len(column_array))
+    cdef cnp.ndarray starts = np.zeros(n_columns + 2, np.int64)
+    cdef cnp.ndarray ids = new_vector(n, cnp.NPY_INT64)
+    cdef const int64_t* row = <const int64_t*>cnp.PyArray_DATA(row_array)
+    cdef const int64_t* column = <const int64_t*>cnp.PyArray_DATA(column_array)
+    cdef int64_t* cursor = <int64_t*>cnp.PyArray_DATA(starts) + 1
+    cdef int64_t* out = <int64_t*>cnp.PyArray_DATA(ids)
+    for i in range(n):
+        if not 0 <= column[i] < n_columns:
+            raise ValueError("A sparse matrix has an entry outside its shape. Build it again.")
+        cursor[column[i] + 1] += 1
+    for i in range(n_columns):
+        cursor[i + 1] += cursor[i]
+    for i in range(n):  # This moves each cursor on to the start of the next column.
+        out[cursor[column[i]]] = row[i]
+        cursor[column[i]] += 1
+    return starts[:n_columns + 1], ids
+
+
+def label_members(list clusters not None, refuse_overlap):
+    """Map each item to the position of its cluster. Also list the ids of unusual types."""
+    cdef dict labels = {}
+    cdef list doubtful = []
+    cdef object label
+    for label, cluster in enumerate(clusters):
+        for item in cluster.tolist() if is_signed_vector(cluster) else cluster:
+            first = labels.setdefault(item, label)
+            if first is not label:
+                refuse_overlap(item, first, label)
+            if not PyLong_CheckExact(item) and not PyUnicode_CheckExact(item):
+                doubtful.append(item)
+    return labels, doubtful
