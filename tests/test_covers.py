@@ -232,6 +232,14 @@ def test_any_hashable_ids(ids):
     assert scores(true, pred) == scores(TRUE, PRED)
 
 
+@given(st.integers(0, 150), st.integers(0, 70), st.floats(0, 1), st.sampled_from("CF"))
+def test_matrices_of_any_shape_and_density(n, k, density, order):
+    true, pred = np.random.default_rng(n).random((2, n, k)) < density
+    sets = [[set(np.flatnonzero(column).tolist()) for column in m.T] for m in (true, pred)]
+    assert scores(np.asarray(true, order=order), pred) == scores(*sets)
+    assert overlapping_nmi(np.asarray(true, order=order), sets[0]) == 1
+
+
 def test_empty_rows_count_only_through_n_items():
     true, pred = matrix(TRUE, 20), matrix(PRED, 20)
     assert scores(true, pred) == scores(TRUE, PRED)
@@ -244,6 +252,13 @@ def test_sparse_matrices_with_stored_zeros_repeats_and_vast_shapes():
     cover = library("scipy.sparse").coo_array(entries, shape=(10**12, 10**12))
     assert overlapping_nmi(cover, [[0, 10**11], [7]]) == 1
     assert cover.nnz == 5
+
+
+@pytest.mark.parametrize("layout", ["csr_array", "csc_array"])
+def test_compressed_matrices_with_empty_lines(layout):
+    cover = [[], [], [2, 3], [], [3, 6], []]
+    compressed = getattr(library("scipy.sparse"), layout)(matrix(cover))
+    assert scores(compressed, PRED) == scores(cover, PRED)
 
 
 def test_input_is_unchanged():

@@ -1,12 +1,18 @@
 """Reads every form of cover."""
 
 from collections.abc import Iterable, Iterator, Mapping, Set
-from itertools import chain, pairwise
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from ._kernels.memberships import flatten, group_by_column, plain_communities
+from ._kernels.memberships import (
+    expand_pointers,
+    flatten,
+    group_by_column,
+    plain_communities,
+    read_dense,
+)
 from ._kernels.numbers import renumber
 from ._kernels.objects import encode_objects
 from ._labels.column import Array, as_objects
@@ -21,24 +27,28 @@ _NUMBERS = (int, float, np.integer, np.floating, np.bool_)
 _ROWS = (list, tuple, np.ndarray)
 
 
-class Memberships(NamedTuple):
+class Memberships:
     """Community i holds `ids[starts[i]:starts[i + 1]]`. Only a matrix has `n_rows`."""
 
-    starts: Array
-    ids: Array | list[Any]
-    n_rows: int | None = None
+    __slots__ = ("ids", "n_rows", "starts")
+
+    def __init__(self, starts: Array, ids: Array | list[Any], n_rows: int | None = None) -> None:
+        self.starts = starts
+        self.ids = ids
+        self.n_rows = n_rows
 
 
 def read_cover(cover: Cover, name: str) -> Memberships:
     if _is_matrix(cover):
         return _read_matrix(cover, name)
-    return Memberships(*flatten(_read_collections(cover, name)))
+    starts, ids = flatten(_read_collections(cover, name))
+    return Memberships(starts, ids)
 
 
 def read_communities(cover: Cover, name: str) -> list[Any]:
     if _is_matrix(cover):
-        starts, ids, _ = _read_matrix(cover, name, keep_empty=True)
-        return [ids[start:stop] for start, stop in pairwise(starts.tolist())]
+        matrix = _read_matrix(cover, name, keep_empty=True)
+        return [matrix.ids[start:stop] for start, stop in pairwise(matrix.starts.tolist())]
     return _read_collections(cover, name)
 
 
@@ -172,9 +182,9 @@ def _resemble_matrix(communities: list[Any]) -> bool:
     for row in communities:
         if not isinstance(row, _ROWS) or len(row) != len(first):
             return False
-    for entry in chain.from_iterable(communities):
-        if not isinstance(entry, kinds) or not 0 <= entry <= 1:
-            return False
+        for entry in row:
+            if not isinstance(entry, kinds) or not 0 <= entry <= 1:
+                return False
     return True
 
 
@@ -188,21 +198,42 @@ def _read_matrix(matrix: Any, name: str, keep_empty: bool = False) -> Membership
             f"{name} has shape {tuple(matrix.shape)}. Pass a matrix with a row for each item and "
             "a column for each community."
         )
-    n_rows, n_columns = matrix.shape
-    if hasattr(matrix, "tocoo"):
-        entries = matrix.tocoo()
-        present = _as_booleans(entries.data, name)
-        rows, columns = entries.row[present], entries.col[present]
+    if type(matrix) is np.ndarray:
+        starts, ids = read_dense(_as_booleans(matrix, name))
+    elif hasattr(matrix, "tocoo"):
+        starts, ids = _read_sparse(matrix, name, keep_empty)
     else:
         dense = np.asarray(_as_unmasked_array(matrix, name))
-        rows, columns = _true_positions(_as_booleans(dense, name))
-    if n_columns > len(columns) and not keep_empty:  # A sparse matrix can be of any width.
+        starts, ids = read_dense(_as_booleans(dense, name))
+        if is_a(type(matrix), "pandas", "DataFrame"):
+            return Memberships(starts, _index_ids(matrix.index[ids]))
+    return Memberships(starts, ids, matrix.shape[0])
+
+
+def _index_ids(index: Any) -> Array | list[Any]:
+    ids: Array | list[Any] = np.array(index) if index.dtype == np.int64 else index.tolist()
+    return ids
+
+
+def _read_sparse(matrix: Any, name: str, keep_empty: bool) -> tuple[Array, Array]:
+    # SciPy's own conversion to coordinates would take most of a small call's time.
+    layout = getattr(matrix, "format", None)
+    if layout in ("csr", "csc"):
+        entries = matrix.data[: matrix.indptr[-1]]
+        rows, columns = expand_pointers(matrix.indptr, len(entries)), matrix.indices[: len(entries)]
+        if layout == "csc":
+            rows, columns = columns, rows
+    else:
+        matrix = matrix.tocoo()
+        entries, rows, columns = matrix.data, matrix.row, matrix.col
+    present = _as_booleans(entries, name)
+    if np.count_nonzero(present) < len(present):
+        rows, columns = rows[present], columns[present]
+    n_columns = matrix.shape[1]
+    if n_columns > len(columns) and not keep_empty:  # Memory follows the entries, not the shape.
         columns, used = renumber(columns)
         n_columns = len(used)
-    starts, ids = group_by_column(rows, columns, n_columns)
-    if is_a(type(matrix), "pandas", "DataFrame"):
-        return Memberships(starts, matrix.index[ids].tolist())
-    return Memberships(starts, ids, n_rows)
+    return group_by_column(rows, columns, n_columns)
 
 
 def _as_booleans(entries: Array, name: str) -> Array:
@@ -219,16 +250,6 @@ def _as_booleans(entries: Array, name: str) -> Array:
         "with a threshold, as in matrix > 0.5, or use tolist() if each row lists the ids of a "
         "community."
     )
-
-
-def _true_positions(matrix: Array) -> tuple[Array, Array]:
-    """What np.nonzero gives, but faster, and in the order of memory."""
-    if matrix.flags.f_contiguous and not matrix.flags.c_contiguous:
-        return _true_positions(matrix.T)[::-1]
-    positions = np.flatnonzero(matrix)
-    rows = positions // matrix.shape[1]
-    positions -= rows * matrix.shape[1]
-    return rows, positions
 
 
 def _check_rows(matrix: Memberships, name: str, other: Memberships, other_name: str) -> None:

@@ -122,10 +122,18 @@ cdef void measure_sizes(Cover* cover, const Universe* u) noexcept nogil:
             cover.n_distinct_sizes += 1
 
 
+cdef inline void set_bit(uint64_t* row, int32_t item) noexcept nogil:
+    row[item >> 6] |= <uint64_t>1 << (item & 63)
+
+
 cdef inline void set_bits(uint64_t* row, const int32_t* members, int32_t size) noexcept nogil:
-    cdef int32_t i
-    for i in range(size):
-        row[members[i] >> 6] |= <uint64_t>1 << (members[i] & 63)
+    # Four runs at once, since neighbours in a sorted community would wait on the same word.
+    cdef int32_t i, run, quarter = size >> 2
+    for i in range(quarter):
+        for run in range(4):
+            set_bit(row, members[run * quarter + i])
+    for i in range(4 * quarter, size):
+        set_bit(row, members[i])
 
 
 cdef inline void intersect_bits(const Index* index, int32_t n_rows, Overlaps* out) noexcept nogil:
@@ -286,6 +294,12 @@ cdef double combine(const Cover* first, const Cover* second, int64_t n, bint lfk
     return fixed_to_double(plus(x.explained, y.explained)) / fixed_to_double(plus(larger, larger))
 
 
+cdef Wide fine_quotient(high, low, divisor) except *:
+    """A 64.64 number over `divisor`, in units of 2^-122. Python's integers have the room."""
+    quotient = ((high << 64 | low) << 58) // divisor
+    return wide(quotient >> 64, quotient & UINT64_MAX)
+
+
 cdef inline const int64_t* int64_data(cnp.ndarray array) except NULL:
     if not cnp.PyArray_ISCARRAY_RO(array) or cnp.PyArray_TYPE(array) != cnp.NPY_INT64:
         raise TypeError("starts and ids must be contiguous int64 arrays")
@@ -307,6 +321,7 @@ cdef class CoverPair:
     cdef readonly int64_t n_covered
     cdef Cover first, second
     cdef Py_ssize_t n_slots  # Items are numbered below this, perhaps with gaps.
+    cdef bint as_bits
     cdef void* blocks[MOST_BLOCKS]
     cdef int n_blocks
 
@@ -345,7 +360,9 @@ cdef class CoverPair:
         self.n_blocks += 1
         return self.blocks[self.n_blocks - 1]
 
-    cdef int load(self, Cover* cover, cnp.ndarray starts, const int64_t* ids, int64_t low) except -1:
+    cdef int load(
+        self, Cover* cover, cnp.ndarray starts, const int64_t* ids, int64_t low
+    ) except -1:
         """Number the members from 0, and keep each once."""
         if len(starts) > INT32_MAX:
             raise ValueError("A cover has 2^31 - 1 or more communities, past the limit.")
@@ -385,12 +402,12 @@ cdef class CoverPair:
             steps += <double>self.first.degrees[item] * self.second.degrees[item]
         return <double>self.first.length * self.second.length * (self.n_slots // 64 + 1) < steps
 
-    cdef int build_index(self, Cover* cover, bint as_bits, Index* index) except -1 nogil:
+    cdef int build_index(self, Cover* cover, Index* index) except -1 nogil:
         """Uses up the cover's degrees."""
         cdef Py_ssize_t item
         cdef int32_t i, j
         index[0] = Index(cover.degrees, NULL, NULL, self.n_slots // 64 + 1)
-        if as_bits:
+        if self.as_bits:
             index.bits = <uint64_t*>self.zeros((cover.length + 1) * index.n_words, sizeof(uint64_t))
             for j in range(cover.length):
                 set_bits(
@@ -407,10 +424,14 @@ cdef class CoverPair:
                 index.holders[index.starts[item]] = j
         return 0
 
-    cdef int explain(self, Cover* own, Cover* other, const Universe* u, bint bits) except -1 nogil:
-        """Settle `own`, and `other` too as far as intersecting pairs can."""
-        cdef Index index
-        self.build_index(other, bits, &index)
+    cdef int explain(
+        self, Cover* own, Cover* other, const Universe* u, bint only_disjoint
+    ) except -1 nogil:
+        """Settle `own`, and `other` too as far as intersecting pairs can.
+
+        With `only_disjoint`, skip the sizes that no disjoint community could explain.
+        """
+        cdef Index index = Index(NULL, NULL, NULL, 0)
         cdef Overlaps overlaps
         overlaps.shared = <int32_t*>self.zeros(other.length, sizeof(int32_t))
         overlaps.met = <int32_t*>self.zeros(other.length + 1, sizeof(int32_t))
@@ -425,6 +446,10 @@ cdef class CoverPair:
             size = own.distinct_sizes[rank]
             i = own.first_of_size[size]
             list_disjoint(&own.communities[i], size, other, u, &disjoint)
+            if only_disjoint and disjoint.length == 0:
+                continue
+            if index.starts == NULL:
+                self.build_index(other, &index)
             while i >= 0:
                 community = &own.communities[i]
                 steps += intersect(community.members, size, &index, other.length, &overlaps)
@@ -443,19 +468,17 @@ cdef class CoverPair:
             raise ValueError("n_items is out of range")
         cdef int32_t w, largest = max(self.first.largest, self.second.largest)
         cdef Universe u
-        u.n, u.n_log_n = n_items, xlogx(n_items)
-        cdef object whole = u.n_log_n.high, fraction = u.n_log_n.low
-        log_n = ((whole << 64 | fraction) << 58) // max(n_items, 1)
-        u.log_n = wide(log_n >> 64, log_n & UINT64_MAX)
+        u.n = n_items
+        u.n_log_n = xlogx(n_items)
+        u.log_n = fine_quotient(u.n_log_n.high, u.n_log_n.low, max(n_items, 1))
         u.rough_h = <double*>self.zeros(largest + 1, sizeof(double))
-        cdef bint bits
         with nogil:
             for w in range(largest, 0, -1):
                 u.rough_h[w] = w * log(<double>n_items / w)
             measure_sizes(&self.first, &u)
             measure_sizes(&self.second, &u)
-            bits = self.bits_are_faster()
-            self.explain(&self.first, &self.second, &u, bits)
+            self.as_bits = self.bits_are_faster()
+            self.explain(&self.first, &self.second, &u, False)
             if span_half(&u, self.first.largest, self.second.largest):
-                self.explain(&self.second, &self.first, &u, bits)
+                self.explain(&self.second, &self.first, &u, True)
         return combine(&self.first, &self.second, n_items, lfk)

@@ -4,9 +4,11 @@ cimport cython
 cimport numpy as cnp
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from cpython.unicode cimport PyUnicode_CheckExact
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.string cimport memset
 
 from .codes cimport Codes, block_length, codes_of, read_wide
+from .machine cimport popcount, top_bit
 from .vectors cimport new_vector
 
 import numpy as np
@@ -93,10 +95,31 @@ def flatten(list communities not None):
     return starts, objects
 
 
+cdef inline cnp.ndarray int64_copy(values):
+    return cnp.PyArray_FROM_OTF(
+        values, cnp.NPY_INT64, cnp.NPY_ARRAY_CARRAY | cnp.NPY_ARRAY_ENSURECOPY
+    )
+
+
+def expand_pointers(pointers, Py_ssize_t n_entries):
+    """The row of each entry of a CSR matrix, or the column of each entry of a CSC one."""
+    cdef cnp.ndarray starts = int64_copy(pointers), lines = new_vector(n_entries, cnp.NPY_INT64)
+    cdef const int64_t* start = <const int64_t*>cnp.PyArray_DATA(starts)
+    cdef int64_t* out = <int64_t*>cnp.PyArray_DATA(lines)
+    cdef Py_ssize_t i
+    memset(out, 0, n_entries * sizeof(int64_t))
+    for i in range(1, cnp.PyArray_SIZE(starts)):
+        if 0 <= start[i] < n_entries:
+            out[start[i]] += 1
+    for i in range(1, n_entries):
+        out[i] += out[i - 1]
+    return lines
+
+
 def group_by_column(rows, columns, Py_ssize_t n_columns):
     """The starts and ids of a matrix, from the positions of its true entries."""
     cdef cnp.ndarray row_array = cnp.PyArray_FROM_OTF(rows, cnp.NPY_INT64, cnp.NPY_ARRAY_IN_ARRAY)
-    cdef cnp.ndarray column_array = np.array(columns, np.int64)  # Private, so checked only once.
+    cdef cnp.ndarray column_array = int64_copy(columns)  # Private, so checked only once.
     cdef Py_ssize_t i, n = min(len(row_array), len(column_array))
     cdef cnp.ndarray starts = np.zeros(n_columns + 2, np.int64)
     cdef cnp.ndarray ids = new_vector(n, cnp.NPY_INT64)
@@ -114,6 +137,64 @@ def group_by_column(rows, columns, Py_ssize_t n_columns):
         out[cursor[column[i]]] = row[i]
         cursor[column[i]] += 1
     return starts[:n_columns + 1], ids
+
+
+cdef cnp.ndarray pack_columns(cnp.ndarray matrix):
+    """Each column as a row of bits, the first in the top of its byte, as np.packbits has it."""
+    if not cnp.PyArray_IS_C_CONTIGUOUS(matrix):
+        return np.ascontiguousarray(np.packbits(matrix.T, axis=1))
+    # np.packbits is slow across rows.
+    cdef Py_ssize_t i, j, n_rows = cnp.PyArray_DIM(matrix, 0), width = cnp.PyArray_DIM(matrix, 1)
+    cdef cnp.ndarray packed = np.zeros(((n_rows + 7) // 8, width), np.uint8)
+    cdef const uint8_t* row
+    cdef uint8_t* out
+    cdef uint8_t bit
+    for i in range(n_rows):
+        row = <const uint8_t*>cnp.PyArray_DATA(matrix) + i * width
+        out, bit = <uint8_t*>cnp.PyArray_DATA(packed) + (i >> 3) * width, 128 >> (i & 7)
+        for j in range(width):
+            out[j] |= bit if row[j] else 0
+    return cnp.PyArray_GETCONTIGUOUS(packed.T)
+
+
+cdef inline uint64_t word_at(const uint8_t* row, Py_ssize_t i, Py_ssize_t n_bytes) noexcept nogil:
+    """Eight bytes from `i` on, the first at the top, padded with zeros."""
+    cdef uint64_t word = 0
+    cdef int j
+    if i + 8 <= n_bytes:
+        for j in range(8):  # Compilers make this one load.
+            word = word << 8 | row[i + j]
+    else:
+        for j in range(n_bytes - i):
+            word |= <uint64_t>row[i + j] << (56 - 8 * j)
+    return word
+
+
+def read_dense(cnp.ndarray matrix not None):
+    """The starts and ids of a boolean matrix."""
+    if cnp.PyArray_NDIM(matrix) != 2 or cnp.PyArray_TYPE(matrix) != cnp.NPY_BOOL:
+        raise TypeError("matrix must be a 2-D boolean array")
+    cdef cnp.ndarray packed = pack_columns(matrix)
+    cdef Py_ssize_t i, j, k = cnp.PyArray_DIM(packed, 0), n_bytes = cnp.PyArray_DIM(packed, 1)
+    cdef const uint8_t* bits = <const uint8_t*>cnp.PyArray_DATA(packed)
+    cdef cnp.ndarray starts = new_vector(k + 1, cnp.NPY_INT64)
+    cdef int64_t* start = <int64_t*>cnp.PyArray_DATA(starts)
+    start[0] = 0
+    for j in range(k):
+        start[j + 1] = start[j]
+        for i in range(0, n_bytes, 8):
+            start[j + 1] += popcount(word_at(bits + j * n_bytes, i, n_bytes))
+    cdef cnp.ndarray ids = new_vector(start[k], cnp.NPY_INT64)
+    cdef int64_t* out = <int64_t*>cnp.PyArray_DATA(ids)
+    cdef uint64_t word
+    for j in range(k):
+        for i in range(0, n_bytes, 8):
+            word = word_at(bits + j * n_bytes, i, n_bytes)
+            while word:  # The lowest bit first: clearing it need not wait for its position.
+                out[0] = 8 * i + 63 - top_bit(word & (0 - word))
+                out += 1
+                word &= word - 1
+    return starts, ids
 
 
 def label_members(list clusters not None, refuse_overlap):
