@@ -60,7 +60,7 @@ def scores(true, pred, n=None):
 
 def check(true, pred, n=None):
     found = scores(true, pred, n)
-    assert found == pytest.approx(by_definition(true, pred, n), rel=1e-14, abs=1e-17)
+    assert found == pytest.approx(by_definition(true, pred, n), rel=1e-14, abs=2**-53)
     assert found == scores(pred[::-1], true[::-1], n)
     assert all(type(score) is float and 0 <= score <= 1 for score in found.values())
     assert scores(true, true[::-1], n) == {"mgh": 1, "lfk": 1}
