@@ -1,5 +1,6 @@
 """Fast, exact entropy, KL divergence, mutual information and NMI."""
 
+from ._covers import labels_from_clusters, overlapping_nmi
 from ._distributions.continuous import kl_divergence_continuous
 from ._distributions.discrete import cross_entropy, entropy, js_divergence, kl_divergence
 from ._information import conditional_mutual_info, label_entropy
@@ -50,9 +51,11 @@ __all__ = [
     "kl_divergence",
     "kl_divergence_continuous",
     "label_entropy",
+    "labels_from_clusters",
     "mutual_info_score",
     "nmi",
     "normalized_mutual_info_score",
+    "overlapping_nmi",
     "pair_confusion_matrix",
     "rand_score",
     "v_measure_score",
