@@ -86,7 +86,7 @@ def measure(case: Case) -> Result:
     """Best time of each contender. They take turns, so that noise falls on all alike."""
     calls = {"fastnmi": case.ours, **case.rivals}
     if case.one_thread:
-        calls["one thread"] = case.one_thread
+        calls["fastnmi, one thread"] = case.one_thread
     best, answers = {}, {}
     for name, call in calls.items():
         best[name], answers[name] = _burst(call, 1)
@@ -111,4 +111,4 @@ def measure(case: Case) -> Result:
                 best[name] = min(best[name], seconds)
                 spent[name] += seconds * repeats
     each = {name: seconds / case.operations for name, seconds in best.items()}
-    return Result(case, each.pop("fastnmi"), each.pop("one thread", None), each)
+    return Result(case, each.pop("fastnmi"), each.pop("fastnmi, one thread", None), each)

@@ -26,7 +26,7 @@ def numba_table_nmi(table, n):
             if size > 0:
                 margins += size * np.log(size)
     items = n * np.log(n)
-    return 2 * (cells - margins + items) / (2 * items - margins)
+    return 2 * (cells - margins + items) / (2 * items - margins) if margins < 2 * items else 1.0
 
 
 @numba.njit(cache=True)

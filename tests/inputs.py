@@ -172,6 +172,16 @@ NULLABLE = {
 CONTAINERS = COMPLETE | NULLABLE
 
 
+OPTIONS = st.fixed_dictionaries(
+    {"missing": st.sampled_from(["omit", "label"])},
+    optional={
+        "ignore_true": st.lists(st.integers(-1, 5), max_size=2),
+        "ignore_pred": st.lists(st.integers(-1, 5), max_size=2),
+        "noise": st.sampled_from([-1, 0]),
+    },
+)
+
+
 @st.composite
 def labelings(draw, count=2, most_clusters=12, most_items=60, extra=()):
     """Lists of one length. They lean to few labels, and to one another."""

@@ -7,19 +7,10 @@ import pytest
 import reference
 from hypothesis import given
 from hypothesis import strategies as st
-from inputs import close, labelings, need
+from inputs import OPTIONS, close, labelings, need
 
 import fastnmi
 from fastnmi import ContingencyTable, compare, nmi
-
-OPTIONS = st.fixed_dictionaries(
-    {"missing": st.sampled_from(["omit", "label"])},
-    optional={
-        "ignore_true": st.lists(st.integers(-1, 5), max_size=2),
-        "ignore_pred": st.lists(st.integers(-1, 5), max_size=2),
-        "noise": st.sampled_from([-1, 0]),
-    },
-)
 
 
 def weights_for(labels, values):

@@ -1,5 +1,6 @@
 """Fast, exact entropy, KL divergence, mutual information and NMI."""
 
+from ._batch.functions import pairwise, score_many
 from ._covers import labels_from_clusters, overlapping_nmi
 from ._distributions.continuous import kl_divergence_continuous
 from ._distributions.discrete import cross_entropy, entropy, js_divergence, kl_divergence
@@ -57,7 +58,9 @@ __all__ = [
     "normalized_mutual_info_score",
     "overlapping_nmi",
     "pair_confusion_matrix",
+    "pairwise",
     "rand_score",
+    "score_many",
     "v_measure_score",
     "variation_of_information",
 ]

@@ -124,20 +124,27 @@ def _count_in_pieces(
     return count(rows, cols, Weights(counts, weights is None or weights.whole), n_jobs)
 
 
-def tabulate(true: Column, pred: Column, weights: Weights | None, options: Options) -> Counts:
+def tabulate(
+    true: Column,
+    pred: Column,
+    weights: Weights | None,
+    options: Options,
+    names: Sequence[str] = NAMES,
+) -> Counts:
     """Count two aligned columns, and drop what the options leave out."""
-    counts = apply_options(
-        count(true.codes, pred.codes, weights, options.n_jobs), true, pred, options
-    )
+    cells = count(true.codes, pred.codes, weights, options.n_jobs)
+    counts = apply_options(cells, true, pred, options, names)
     counts.had_items = len(true.codes) > 0
     return counts
 
 
-def apply_options(cells: Cells, true: Column, pred: Column, options: Options) -> Counts:
+def apply_options(
+    cells: Cells, true: Column, pred: Column, options: Options, names: Sequence[str] = NAMES
+) -> Counts:
     if options.ignore_true or options.ignore_pred or (true.missing, pred.missing) != (None, None):
         sides = (
-            Side(NAMES[0], true, 0, lambda: cells.row_codes, options.ignore_true),
-            Side(NAMES[1], pred, 1, lambda: cells.col_codes, options.ignore_pred),
+            Side(names[0], true, 0, lambda: cells.row_codes, options.ignore_true),
+            Side(names[1], pred, 1, lambda: cells.col_codes, options.ignore_pred),
         )
         drop_unwanted(cells, sides, options)
     return Counts(cells, true, pred, had_items=True)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
@@ -64,3 +65,22 @@ def run_parts(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Res
     finally:
         for future in futures:
             future.cancel()
+
+
+def run_tasks(work: Callable[[Part], object], tasks: Iterable[Part], n_threads: int) -> None:
+    """`work` of each task, on threads that take the next as they come free, until one raises."""
+    pending, lock, failed = iter(tasks), threading.Lock(), threading.Event()
+
+    def drain(_: int) -> None:
+        try:
+            while not failed.is_set():
+                with lock:
+                    task = next(pending, None)
+                if task is None:
+                    return
+                work(task)
+        except BaseException:
+            failed.set()
+            raise
+
+    run_parts(drain, range(n_threads))

@@ -7,7 +7,7 @@ from libc.stdlib cimport free, realloc
 from .compensated cimport Compensated, accumulate, rounded
 from .memory cimport reserve_zeros
 from .real cimport summarize_real
-from .sums cimport Sums, is_set, tally_cells, tally_finish, tally_open
+from .sums cimport Sums, are_counts, is_set, tally_cells, tally_finish, tally_open
 from .vectors cimport new_vector
 
 cnp.import_array()
@@ -55,7 +55,7 @@ cdef class Cells:
     @property
     def whole(self):
         """Whether the cells count items, as opposed to being real-valued."""
-        return self.whole_weights and self.total < 9007199254740992.0
+        return are_counts(self.whole_weights, self.total)
 
     cdef adopt(self, Sink* sink, row_codes, col_codes, bint whole_weights):
         cdef Cell* trimmed = <Cell*>realloc(sink.cells, (sink.length + 1) * sizeof(Cell))

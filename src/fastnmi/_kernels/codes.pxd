@@ -4,7 +4,7 @@
 # may change it meanwhile: check the value that you index with, never an earlier read of it.
 
 cimport numpy as cnp
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 
 cdef enum:
@@ -37,6 +37,7 @@ cdef void read_wide(const Codes* codes, Py_ssize_t start, int count, int64_t* ou
 cdef void read_positions(
     const Codes* codes, Bounds bounds, Py_ssize_t start, int count, uint32_t* out
 ) noexcept nogil
+cdef void read_bytes(const Codes* codes, Bounds bounds, Py_ssize_t n, uint8_t* out) noexcept nogil
 cdef Codes all_zeros() noexcept nogil
 
 

@@ -6,6 +6,10 @@ from .machine cimport BASELINE, avx2_void, instruction_set
 
 cnp.import_array()
 
+ctypedef fused position_t:
+    uint8_t
+    uint32_t
+
 cdef int8_t ZEROS[BLOCK]
 
 
@@ -120,42 +124,59 @@ cdef void read_wide(const Codes* codes, Py_ssize_t start, int count, int64_t* ou
         memcpy(out, block, count * sizeof(int64_t))
 
 
-cdef inline void subtract(const code_t* block, Bounds bounds, int n, uint32_t* out) noexcept nogil:
-    cdef uint32_t low = <uint32_t>bounds.low, last = <uint32_t>reach(bounds)
+cdef inline void subtract(
+    const code_t* block, Bounds bounds, int n, position_t* out
+) noexcept nogil:
+    """A code that has changed since `bounds` were found stays in range."""
+    cdef position_t low = <position_t>bounds.low, last = <position_t>reach(bounds)
     cdef int i
     for i in range(n):
-        out[i] = min(<uint32_t>block[i] - low, last)
+        out[i] = min(<position_t>(<position_t>block[i] - low), last)
 
 
-cdef inline void subtract_any(
-    const void* block, int width, Bounds bounds, int count, uint32_t* out
+cdef inline void subtract_all(
+    const Codes* codes, Bounds bounds, Py_ssize_t start, Py_ssize_t stop, position_t* out
 ) noexcept nogil:
-    if width == 1:
-        subtract(<const int8_t*>block, bounds, count, out)
-    elif width == 2:
-        subtract(<const int16_t*>block, bounds, count, out)
-    elif width == 4:
-        subtract(<const int32_t*>block, bounds, count, out)
-    else:
-        subtract(<const int64_t*>block, bounds, count, out)
+    cdef int64_t[BLOCK] buffer
+    cdef const void* block
+    cdef int count
+    while start < stop:
+        count = block_length(start, stop)
+        block = read_block(codes, start, count, buffer)
+        if codes.width == 1:
+            subtract(<const int8_t*>block, bounds, count, out)
+        elif codes.width == 2:
+            subtract(<const int16_t*>block, bounds, count, out)
+        elif codes.width == 4:
+            subtract(<const int32_t*>block, bounds, count, out)
+        else:
+            subtract(<const int64_t*>block, bounds, count, out)
+        start += count
+        out += count
 
 
 cdef avx2_void subtract_avx2(
-    const void* block, int width, Bounds bounds, int count, uint32_t* out
+    const Codes* codes, Bounds bounds, Py_ssize_t start, Py_ssize_t stop, position_t* out
 ) noexcept nogil:
-    subtract_any(block, width, bounds, count, out)
+    subtract_all(codes, bounds, start, stop, out)
 
 
 cdef void read_positions(
     const Codes* codes, Bounds bounds, Py_ssize_t start, int count, uint32_t* out
 ) noexcept nogil:
-    """Codes less their least. One that has changed since `bounds` were found stays in range."""
-    cdef int64_t[BLOCK] buffer
-    cdef const void* block = read_block(codes, start, count, buffer)
+    """A block of codes less their least."""
     if instruction_set == BASELINE:
-        subtract_any(block, codes.width, bounds, count, out)
+        subtract_all(codes, bounds, start, start + count, out)
     else:
-        subtract_avx2(block, codes.width, bounds, count, out)
+        subtract_avx2(codes, bounds, start, start + count, out)
+
+
+cdef void read_bytes(const Codes* codes, Bounds bounds, Py_ssize_t n, uint8_t* out) noexcept nogil:
+    """All n codes less their least, where that is below 256."""
+    if instruction_set == BASELINE:
+        subtract_all(codes, bounds, 0, n, out)
+    else:
+        subtract_avx2(codes, bounds, 0, n, out)
 
 
 def bounds(cnp.ndarray array not None):

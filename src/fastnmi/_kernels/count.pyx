@@ -8,7 +8,8 @@ from libc.stdlib cimport free
 from .cells cimport Cells
 from .codes cimport Bounds, all_zeros, find_bounds, is_integer_vector, reach, view_codes
 from .grid cimport (
-    Grid, Items, grid_add_all, grid_fill, grid_free, grid_init, grid_merge, likely_size,
+    Grid, Items, grid_add_all, grid_fill, grid_fill_within, grid_free, grid_init, grid_merge,
+    likely_size,
 )
 from .scan cimport scan_grid
 from .sparse cimport count_sparse, sum_sparse_shared
@@ -88,6 +89,18 @@ cdef int count_alone(const Items* items, Sink* sink, Origin* origin) except -1 n
         grid_free(&grid)
 
 
+cdef int count_within(const Items* items, Bounds rows, Bounds cols, Sink* sink) except -1 nogil:
+    """On this thread, for codes whose bounds are known and close. Row 0 is `rows.low`."""
+    cdef Grid grid
+    grid_init(&grid, items)
+    try:
+        if grid_fill_within(&grid, items, rows, cols):
+            return scan_grid(&grid, items.n, sink)
+        return count_sparse(items, rows, cols, sink)
+    finally:
+        grid_free(&grid)
+
+
 cdef int count_shared(Items* items, arrays, int n_threads, Sink* sink, Origin* origin) except -1:
     cdef Share share, first
     cdef list shares = []
@@ -156,10 +169,10 @@ cdef tuple count_codes(true, pred, weights, n_jobs, Sink* sink, Origin* origin):
     cdef Py_ssize_t most_cols = hashing_budget(cols, items.n)
     if most_rows or most_cols:
         sides = (true, most_rows), (pred, most_cols)
-        (true, row_values), (pred, col_values) = (
-            run_parts(close_gaps, sides) if threads_for(items.n, HASHED_ITEMS_PER_THREAD, n_jobs) > 1
-            else (close_gaps(sides[0]), close_gaps(sides[1]))
-        )
+        if threads_for(items.n, HASHED_ITEMS_PER_THREAD, n_jobs) > 1:
+            (true, row_values), (pred, col_values) = run_parts(close_gaps, sides)
+        else:
+            (true, row_values), (pred, col_values) = map(close_gaps, sides)
         if row_values is not None or col_values is not None:
             values = row_values, col_values
             describe(&items, true, pred, weights)

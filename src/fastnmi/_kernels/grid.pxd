@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from .codes cimport Codes
+from .codes cimport Bounds, Codes
 
 
 cdef enum:
@@ -36,6 +36,7 @@ cdef int grid_fill(
     Grid* grid, const Items* items, Py_ssize_t start, Py_ssize_t stop
 ) except -1 nogil
 cdef int grid_add_all(Grid* grid, const Items* items, Py_ssize_t stop) except -1 nogil
+cdef int grid_fill_within(Grid* grid, const Items* items, Bounds rows, Bounds cols) except -1 nogil
 cdef uint64_t likely_size(const Items* items) noexcept nogil
 cdef int grid_merge(Grid* grid, const Grid* other, const Items* items) except -1 nogil
 cdef void grid_free(Grid* grid) noexcept nogil

@@ -94,11 +94,11 @@ cdef void add_cells(Grid* grid, const Grid* other, const cell_t* source) noexcep
         source += other.size
 
 
-cdef inline void add_grid(Grid* grid, const Grid* other, const void* source) noexcept nogil:
+cdef inline void add_grid(Grid* grid, const Grid* other) noexcept nogil:
     if grid.weighted:
-        add_cells(grid, other, <const Compensated*>source)
+        add_cells(grid, other, <const Compensated*>other.cells)
     else:
-        add_cells(grid, other, <const uint32_t*>source)
+        add_cells(grid, other, <const uint32_t*>other.cells)
 
 
 cdef int enclose(
@@ -114,33 +114,31 @@ cdef int enclose(
             return 1
     if not is_worthwhile(size_for(rows, cols, binary), items):
         return 0
+    cdef uint32_t n_rows = span_for(reach(rows)) if binary else <uint32_t>reach(rows) + 1
+    cdef uint32_t n_cols = span_for(reach(cols)) if binary else <uint32_t>reach(cols) + 1
+    # Whole vectors are quicker to scan. A long stride that is a power of two would put all the
+    # cells of a column in one cache set.
+    cdef uint32_t stride = (n_cols + 7) & ~7 if n_cols > 4 else n_cols
+    stride += 16 if stride % 512 == 0 else 0
+    cdef Py_ssize_t size = <Py_ssize_t>n_rows * stride
+    # An increment waits for the last one to the same cell. Copies let four proceed at once.
+    cdef int n_copies = N_COPIES if size <= 256 and max(size * 16, 256) <= items.n else 1
+    cdef size_t n_bytes = size * n_copies * cell_size(grid.weighted)
+    cdef void* cells = grid.inline_cells
+    if n_bytes > sizeof(grid.inline_cells) or grid.weighted:
+        cells = reserve(n_bytes)  # The only step that can fail, so it comes before any change.
+
     if grid.cells != NULL:
         old = grid[0]
         if grid.cells == <void*>grid.inline_cells:
             old.cells = old.inline_cells
-        grid.cells = NULL
-    cdef uint32_t n_rows = span_for(reach(rows)) if binary else <uint32_t>reach(rows) + 1
-    cdef uint32_t n_cols = span_for(reach(cols)) if binary else <uint32_t>reach(cols) + 1
+    grid.cells, grid.stride, grid.size, grid.n_copies = cells, stride, size, n_copies
     grid.rows = window_for(rows, items.true.width, n_rows)
     grid.cols = window_for(cols, items.pred.width, n_cols)
-    # Whole vectors are quicker to scan. A long stride that is a power of two would put all the
-    # cells of a column in one cache set.
-    grid.stride = (n_cols + 7) & ~7 if n_cols > 4 else n_cols
-    grid.stride += 16 if grid.stride % 512 == 0 else 0
-    grid.binary = binary and grid.stride == n_cols
-    grid.size = <Py_ssize_t>grid.rows.span * grid.stride
-    # An increment waits for the last one to the same cell. Copies let four proceed at once.
-    grid.n_copies = N_COPIES if grid.size <= 256 and max(grid.size * 16, BLOCK) <= items.n else 1
-    cdef size_t n_bytes = grid.size * grid.n_copies * cell_size(grid.weighted)
-    try:
-        if n_bytes <= sizeof(grid.inline_cells) and not grid.weighted:
-            grid.cells = grid.inline_cells
-        else:
-            grid.cells = reserve(n_bytes)
-        memset(grid.cells, 0, n_bytes)
-        if old.cells != NULL:
-            add_grid(grid, &old, old.cells)
-    finally:
+    grid.binary = binary and stride == n_cols
+    memset(cells, 0, n_bytes)
+    if old.cells != NULL:
+        add_grid(grid, &old)
         grid_free(&old)
     return 1
 
@@ -166,7 +164,7 @@ cdef inline void count_blocks(
     cdef uint32_t* places = <uint32_t*>place_buffer
     cdef const void* true
     cdef const void* pred
-    cdef Py_ssize_t start = position[0]
+    cdef Py_ssize_t start = position[0], step = grid.size if grid.n_copies > 1 else 0
     cdef int count, widths = 0 if grid.weighted else items.true.width + items.pred.width
     while start < stop:
         count = block_length(start, stop)
@@ -175,7 +173,7 @@ cdef inline void count_blocks(
         if widths == 2:
             if not locate_bytes(<uint8_t*>true, <uint8_t*>pred, count, grid, <uint16_t*>places):
                 break
-            increment(grid, <uint16_t*>places, count, items, start)
+            increment(<uint32_t*>grid.cells, step, <uint16_t*>places, count, NULL, 0)
         elif not (
             locate_words(<uint64_t*>true, <uint64_t*>pred, count, grid, places)
             if widths == 16 and grid.binary and count % 2 == 0
@@ -185,7 +183,9 @@ cdef inline void count_blocks(
         elif grid.weighted:
             add_weights(grid, places, items.weights + start, count)
         else:
-            increment(grid, places, count, items, min(start + BLOCK, stop - count))
+            increment(
+                <uint32_t*>grid.cells, step, places, count, items, min(start + BLOCK, stop - count)
+            )
         start += count
     position[0] = start
 
@@ -236,7 +236,8 @@ cdef int grid_fill(
         # cell costs about what an item does in a pass that finds the exact bounds.
         binary = size_for(rows, cols, True) <= <uint64_t>(stop - start) * 3 // 2
         if not binary and stop - start > BLOCK:
-            rows, cols = find_bounds(&items.true, start, stop), find_bounds(&items.pred, start, stop)
+            rows = find_bounds(&items.true, start, stop)
+            cols = find_bounds(&items.pred, start, stop)
         if not enclose(grid, rows, cols, binary, items):
             return 0
         start = count_until_full(grid, items, start, stop)
@@ -252,6 +253,13 @@ cdef int grid_add_all(Grid* grid, const Items* items, Py_ssize_t stop) except -1
     return 1
 
 
+cdef int grid_fill_within(Grid* grid, const Items* items, Bounds rows, Bounds cols) except -1 nogil:
+    """Count into a table of exactly these bounds. Returns 0 if that cannot be done."""
+    return enclose(grid, rows, cols, False, items) and (
+        count_until_full(grid, items, 0, items.n) == items.n
+    )
+
+
 cdef uint64_t likely_size(const Items* items) noexcept nogil:
     return size_for(
         sample_bounds(&items.true, 0, items.n), sample_bounds(&items.pred, 0, items.n), True
@@ -262,7 +270,7 @@ cdef int grid_merge(Grid* grid, const Grid* other, const Items* items) except -1
     """Add a table of other items. Returns 0 if the two need too large a table."""
     if not enclose(grid, bounds_of(other.rows), bounds_of(other.cols), False, items):
         return 0
-    add_grid(grid, other, other.cells)
+    add_grid(grid, other)
     return 1
 
 

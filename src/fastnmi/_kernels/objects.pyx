@@ -45,11 +45,11 @@ cdef inline bint are_equal(PyObject* known, b) except -1:
     """`known` stays a bare pointer, because counting references to it would take longer."""
     if not (PyUnicode_CheckExact(<object>known) and PyUnicode_CheckExact(b)):
         return PyObject_RichCompareBool(<object>known, b, Py_EQ)
-    cdef Py_ssize_t length = PyUnicode_GET_LENGTH(b)
+    cdef Py_ssize_t length = PyUnicode_GET_LENGTH(b), width = PyUnicode_KIND(b)
     return (
         PyUnicode_GET_LENGTH(<object>known) == length
-        and PyUnicode_KIND(<object>known) == PyUnicode_KIND(b)
-        and memcmp(PyUnicode_DATA(<object>known), PyUnicode_DATA(b), length * PyUnicode_KIND(b)) == 0
+        and PyUnicode_KIND(<object>known) == width
+        and memcmp(PyUnicode_DATA(<object>known), PyUnicode_DATA(b), length * width) == 0
     )
 
 

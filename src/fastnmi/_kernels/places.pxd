@@ -137,21 +137,27 @@ cdef inline bint add_runs(uint32_t* cells, const place_t* places, int count) noe
 
 
 cdef inline void increment(
-    Grid* grid, const place_t* places, int count, const Items* items, Py_ssize_t upcoming
+    uint32_t* first, Py_ssize_t step, const place_t* places, int count, const Items* items,
+    Py_ssize_t upcoming,
 ) noexcept nogil:
-    """Increments leave the memory bus idle, so the `upcoming` items are fetched meanwhile."""
-    cdef Py_ssize_t i, step = grid.size if grid.n_copies > 1 else 0
-    cdef Py_ssize_t true_stride = items.true.stride, pred_stride = items.pred.stride
-    cdef const char* true = items.true.data + upcoming * true_stride
-    cdef const char* pred = items.pred.data + upcoming * pred_stride
-    cdef uint32_t* first = <uint32_t*>grid.cells
+    """Count into four copies of the table, `step` apart, in turn.
+
+    Increments leave the memory bus idle, so any `items` from `upcoming` on are fetched meanwhile.
+    """
+    cdef Py_ssize_t i, true_stride = 0, pred_stride = 0
+    cdef const char* true = NULL
+    cdef const char* pred = NULL
+    if items != NULL:
+        true_stride, pred_stride = items.true.stride, items.pred.stride
+        true = items.true.data + upcoming * true_stride
+        pred = items.pred.data + upcoming * pred_stride
     cdef uint32_t* second = first + step
     cdef uint32_t* third = second + step
     cdef uint32_t* fourth = third + step
     if add_runs(first, places, count):
         return
     for i in range(0, count - 7, 8):
-        if place_t is uint32_t:
+        if items != NULL:
             prefetch(true + i * true_stride)
             prefetch(pred + i * pred_stride)
         first[places[i]] += 1

@@ -47,11 +47,17 @@ cdef double margin_entropy(const Group* groups, Py_ssize_t n, double* peaks) noe
     return rounded(entropy)
 
 
+cdef Py_ssize_t n_used(const Group* groups, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i, total = 0
+    for i in range(n):
+        total += groups[i].peak > 0
+    return total
+
+
 cdef int summarize_real(
     const Cell* cells, Py_ssize_t n_cells, Py_ssize_t n_rows, Py_ssize_t n_cols, double total,
     Summary* summary,
 ) except -1 nogil:
-    """Every row and column has a cell."""
     cdef Group* rows = <Group*>reserve_zeros((n_rows + n_cols) * sizeof(Group))
     cdef Group* cols = rows + n_rows
     cdef Compensated conditional = Compensated(0, 0)
@@ -68,6 +74,8 @@ cdef int summarize_real(
     summary.n = total * scale
     summary.true = margin_entropy(rows, n_rows, &summary.row_peaks)
     summary.pred = margin_entropy(cols, n_cols, &summary.col_peaks)
+    cdef bint one_per_row = n_cells == n_used(rows, n_rows)
+    cdef bint one_per_col = n_cells == n_used(cols, n_cols)
 
     # I comes from the smaller entropy, so that it is accurate relative to both.
     cdef bint true_is_smaller = summary.true <= summary.pred
@@ -78,12 +86,12 @@ cdef int summarize_real(
     summary.shared = max(min(summary.true, summary.pred) - rounded(conditional), 0.0)
 
     # One cell in each column leaves nothing of true unknown, whatever the rounding says.
-    if n_cells == n_cols:
+    if one_per_col:
         summary.true = summary.shared
-    if n_cells == n_rows:
+    if one_per_row:
         summary.pred = summary.shared
-    summary.row_peaks = summary.n if n_cells == n_rows else min(summary.row_peaks, summary.n)
-    summary.col_peaks = summary.n if n_cells == n_cols else min(summary.col_peaks, summary.n)
+    summary.row_peaks = summary.n if one_per_row else min(summary.row_peaks, summary.n)
+    summary.col_peaks = summary.n if one_per_col else min(summary.col_peaks, summary.n)
     summary.true_given_pred = summary.true - summary.shared
     summary.pred_given_true = summary.pred - summary.shared
     return 0

@@ -115,16 +115,15 @@ cdef inline bint is_used(cell_t cell) noexcept nogil:
 cdef void list_cells(const Grid* grid, const cell_t* cells, Sink* sink) noexcept nogil:
     cdef Py_ssize_t length = 0
     cdef uint32_t row, col, group, n_cols = grid.stride  # Padding holds zeros.
-    cdef uint32_t group_size = min(n_cols, <uint32_t>4)
     cdef Cell* out = sink.cells
     for row in range(grid.rows.span):
         group = 0
         while group < n_cols:
-            if group_size < 4 or (
+            if group + 4 > n_cols or (
                 is_used(cells[group]) | is_used(cells[group + 1])
                 | is_used(cells[group + 2]) | is_used(cells[group + 3])
             ):
-                for col in range(group, group + group_size):
+                for col in range(group, min(group + 4, n_cols)):
                     out[length] = Cell(row, col, count_in(cells[col]))
                     length += is_used(cells[col])
             group += 4

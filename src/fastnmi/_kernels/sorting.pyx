@@ -53,7 +53,7 @@ cdef int sort_by_row(
         cursors[row] = total
         total += size
 
-    cdef uint32_t* sorted_cols = <uint32_t*>reserve_zeros((<size_t>total + AHEAD) * sizeof(uint32_t))
+    cdef uint32_t* sorted_cols = <uint32_t*>reserve_zeros((<size_t>total + AHEAD) * 4)
     out.n, out.cols = total, sorted_cols
     if items.weights != NULL:
         out.weights = <double*>reserve((<size_t>total + 1) * sizeof(double))

@@ -99,6 +99,14 @@ cdef inline void add_group(Totals* totals, uint64_t size) noexcept nogil:
     totals.pairs = plus(totals.pairs, product(size, size - 1))
 
 
+cdef inline Totals sum_sizes(const int64_t* sizes, Py_ssize_t n) noexcept nogil:
+    cdef Totals totals = totals_of(0)
+    cdef Py_ssize_t i
+    for i in range(n):
+        add_group(&totals, sizes[i])
+    return totals
+
+
 cdef inline void add_counter(Totals* totals, uint64_t count) noexcept nogil:
     """`add_group` where the counts total less than 2^32, so that their pairs fit one word."""
     totals.xlogx = plus(totals.xlogx, xlogx(count))
@@ -117,6 +125,11 @@ cdef inline void add_counters(Totals* out, const uint32_t* counts, Py_ssize_t n)
     for i in range(n & ~7, n):
         add_counter(&totals, counts[i])
     out[0] = totals
+
+
+cdef inline bint are_counts(bint whole_weights, double total) noexcept nogil:
+    """Past 2^53, doubles no longer add whole numbers exactly."""
+    return whole_weights and total < 9007199254740992.0
 
 
 cdef inline bint is_set(const uint8_t* flags, uint32_t position) noexcept nogil:

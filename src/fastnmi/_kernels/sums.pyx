@@ -85,14 +85,6 @@ cdef int tally_cells(
     return 0
 
 
-cdef inline Totals sum_sizes(const int64_t* sizes, Py_ssize_t n) noexcept nogil:
-    cdef Totals totals = totals_of(0)
-    cdef Py_ssize_t i
-    for i in range(n):
-        add_group(&totals, sizes[i])
-    return totals
-
-
 cdef void tally_finish(Tally* tally) noexcept nogil:
     tally.exact.rows = sum_sizes(tally.rows, tally.n_rows)
     tally.exact.cols = sum_sizes(tally.cols, tally.n_cols)

@@ -85,8 +85,8 @@ cdef inline bint are_equal(const Text* a, const Text* b) noexcept nogil:
     return different == 0 and (a.length <= SHORT or memcmp(a.data, b.data, a.length) == 0)
 
 
-cdef inline int32_t intern(Table* table, const Text* text, uint64_t key, Slot* slot) except -1 nogil:
-    slot = probe(table, slot, key)
+cdef inline int32_t intern(Table* table, const Text* text, uint64_t key) except -1 nogil:
+    cdef Slot* slot = probe(table, home_slot(table, key), key)
     while slot.code >= 0:
         if are_equal(<Text*>table.entries + slot.code, text):
             return slot.code
@@ -114,9 +114,7 @@ cdef int flush(Queue* queue, Table* table) except -1 nogil:
             code = home_slot(table, queue.keys[i]).code
             prefetch(<Text*>table.entries + max(code, 0))
     for i in range(length):
-        queue.outs[i][0] = intern(
-            table, &queue.texts[i], queue.keys[i], home_slot(table, queue.keys[i])
-        )
+        queue.outs[i][0] = intern(table, &queue.texts[i], queue.keys[i])
     return 0
 
 
@@ -213,14 +211,13 @@ cdef class TextEncoder:
     ) except -1 nogil:
         cdef const uint8_t* validity = <const uint8_t*>array.buffers[0]
         cdef const char* data = <const char*>array.buffers[2]
-        cdef int64_t i, first = array.offset, end = offsets[first + array.length]
+        cdef int64_t i, start, first = array.offset, end = offsets[first + array.length]
         for i in range(first, first + array.length):
             if self.is_null(validity, i):
                 out[i - first] = -1
             else:
-                self.push(
-                    data + offsets[i], offsets[i + 1] - offsets[i], end - offsets[i], &out[i - first]
-                )
+                start = offsets[i]
+                self.push(data + start, offsets[i + 1] - start, end - start, &out[i - first])
         return 0
 
     cdef int read_views(self, const ArrowArray* array, int32_t* out) except -1 nogil:

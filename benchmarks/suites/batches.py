@@ -1,0 +1,131 @@
+"""One against many, and all pairs
+
+Times are per pair. The rival is a numba `prange` loop over the pairs on the same cores, and is
+given `uint8` codes where they fit.
+"""
+
+import numba
+import numpy as np
+from sklearn.metrics import normalized_mutual_info_score
+
+from fastnmi import pairwise, score_many
+
+from ..harness import FASTEST, Case
+from ..rivals import numba_table_nmi
+from ..workloads import describe, mnist_partitions
+
+# (labelings, items, clusters): the speed-up wanted over the rival.
+ALL_PAIRS = {
+    (200, 10**4, 2): 10,
+    (100, 10**5, 2): 10,
+    (200, 10**4, 3): 5,
+    (200, 10**4, 4): 5,
+    (200, 10**4, 7): 2,
+    (200, 10**4, 10): 2,
+    (200, 10**4, 30): 2,
+    (60, 10**5, 30): 2,
+    (100, 10**4, 100): 2,
+    (30, 10**5, 1000): 2,
+    (1000, 200, 2): 2,
+    (1000, 200, 10): 2,
+    (400, 200, 50): 2,
+}
+ONE_AGAINST_MANY = [(50_000, 200, 10), (2000, 10**4, 2), (2000, 10**4, 10), (200, 10**5, 100)]
+
+
+@numba.njit(cache=True, parallel=True)
+def numba_pairs(rows, cols, row_of, col_of):
+    n = rows.shape[1]
+    row_sizes, col_sizes = np.empty(len(rows), np.int64), np.empty(len(cols), np.int64)
+    for i in numba.prange(len(rows)):
+        row_sizes[i] = rows[i].max() + 1
+    for j in numba.prange(len(cols)):
+        col_sizes[j] = cols[j].max() + 1
+    scores = np.empty(len(row_of))
+    for pair in numba.prange(len(row_of)):
+        true, pred = rows[row_of[pair]], cols[col_of[pair]]
+        table = np.zeros((row_sizes[row_of[pair]], col_sizes[col_of[pair]]), np.int32)
+        for item in range(n):
+            table[true[item], pred[item]] += 1
+        scores[pair] = numba_table_nmi(table, n)
+    return scores
+
+
+def ensemble(m, n, k):
+    """Copies of one labeling, with 30% of the items relabeled in each."""
+    rng = np.random.default_rng(0)
+    codes = rng.integers(0, k, (m, n), np.uint16)
+    return narrow(np.where(rng.random((m, n), np.float32) < 0.3, codes, codes[0]))
+
+
+def narrow(matrix):
+    return matrix.astype(np.uint8 if matrix.max() < 256 else np.uint16)
+
+
+def all_pairs_case(work, matrix, target):
+    m = len(matrix)
+    upper = np.triu_indices(m, 1)
+
+    def rival():
+        square = np.ones((m, m))
+        square[upper] = square.T[upper] = numba_pairs(matrix, matrix, *upper)
+        return square
+
+    return Case(
+        f"pairwise, {work}",
+        lambda: pairwise(matrix),
+        {"numba": rival},
+        {FASTEST: target},
+        one_thread=lambda: pairwise(matrix, n_jobs=1),
+        operations=len(upper[0]),
+    )
+
+
+def one_against_many_case(work, reference, matrix):
+    codes, pairs = narrow(matrix), (np.zeros(len(matrix), int), np.arange(len(matrix)))
+    first = narrow(reference)[None]
+    return Case(
+        f"score_many, {work}",
+        lambda: score_many(first[0], codes),
+        {"numba": lambda: numba_pairs(first, codes, *pairs)},
+        one_thread=lambda: score_many(first[0], codes, n_jobs=1),
+        operations=len(matrix),
+    )
+
+
+def scikit_learn_case(m, n, k):
+    matrix, upper = ensemble(m, n, k), np.triu_indices(m, 1)
+    pairs = [(matrix[i], matrix[j]) for i, j in zip(*upper, strict=True)]
+    return Case(
+        f"pairwise, {m} labelings, {describe(n, k)}",
+        lambda: pairwise(matrix)[upper],
+        {"scikit-learn loop": lambda: [normalized_mutual_info_score(*pair) for pair in pairs]},
+        {FASTEST: 500},
+        operations=len(pairs),
+    )
+
+
+def threads_case(m, n, k):
+    matrix = ensemble(m, n, k)
+    return Case(
+        f"pairwise on two threads, {m} labelings, {describe(n, k)}",
+        lambda: pairwise(matrix, n_jobs=2),
+        {"one thread": lambda: pairwise(matrix, n_jobs=1)},
+        {FASTEST: 1.8},
+        operations=m * (m - 1) // 2,
+    )
+
+
+def cases(data):
+    for (m, n, k), target in ALL_PAIRS.items():
+        yield all_pairs_case(f"{m:,} labelings, {describe(n, k)}", ensemble(m, n, k), target)
+    for m, n, k in ONE_AGAINST_MANY:
+        matrix = ensemble(m, n, k)
+        yield one_against_many_case(f"{m:,} labelings, {describe(n, k)}", matrix[0], matrix)
+    yield scikit_learn_case(40, 10**4, 10)
+    yield threads_case(300, 20_000, 20)
+    if data:
+        digits, partitions = mnist_partitions(data)
+        work = f"{len(partitions)} partitions of MNIST"
+        yield all_pairs_case(work, narrow(partitions), 2)
+        yield one_against_many_case(work, digits, partitions)

@@ -1,0 +1,1 @@
+"""Many labelings at once."""

@@ -1,0 +1,160 @@
+"""Reads a batch's labelings once, and runs its pairs: in the kernel, if that can score them."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._counts import count, tabulate
+from .._evaluation import score_counts
+from .._kernels.batch import Batch, Refused
+from .._kernels.count import MOST_ITEMS
+from .._kernels.members import FLAGS, Members
+from .._labels.alignment import align
+from .._labels.collections import Collection
+from .._labels.column import Array, Column
+from .._labels.weights import Weights
+from .._options import Options, marked, missing_refused, needs_counts
+from .._registry import Request
+from .._threads import run_tasks, thread_count
+from .tiles import SECONDS_PER_THREAD, Tile, n_pairs, progress_bar, tiles
+
+
+class Job(NamedTuple):
+    rows: Collection
+    cols: Collection
+    wanted: Request
+    options: Options
+    mirrors: bool  # Whether the lower triangle copies the upper.
+    out: Array
+
+
+def fill(job: Job, progress: bool) -> None:
+    whole = Tile(0, len(job.rows.labelings), 0, len(job.cols.labelings))
+    with progress_bar(progress, n_pairs(whole, job.mirrors)) as advance:
+        sides = [job.rows] if job.cols is job.rows else [job.rows, job.cols]
+        # A matrix of integers needs no reading, and its first row stands for all in the checks.
+        plain = not (job.options.drops_or_splits or job.wanted.needs_cells)
+        matrices = [side.integer_matrix() if plain else None for side in sides]
+        originals = [
+            [side.read_one(i) for i in range(len(side.labelings) if matrix is None else 1)]
+            for side, matrix in zip(sides, matrices, strict=True)
+        ]
+        names = [s.name_of(i) for s, o in zip(sides, originals, strict=True) for i in range(len(o))]
+        columns = [column for side in originals for column in side]
+        aligned, weights = align(columns, names, job.options.sample_weight)
+        n_items = len(aligned[0].codes)
+        if n_items > MOST_ITEMS:
+            raise ValueError(f"{names[0]} has 2^31 items or more. Score its pairs one at a time.")
+        # Two mappings may both lack a key of a third, which is then not one of their items.
+        ragged = job.options.missing != "omit" and any(
+            len(column.codes) != n_items for column in columns
+        )
+        if ragged or job.wanted.needs_cells:
+            _fill_pair_by_pair(job, originals[0], originals[-1], advance)
+            return
+        parts = [aligned[: len(originals[0])], aligned[len(originals[0]) :]]
+        members = [
+            _members(job, side, matrix, part, n_items)
+            for side, matrix, part in zip(sides, matrices, parts, strict=False)
+        ]
+        _fill_by_kernel(job, members[0], members[-1], weights, advance)
+
+
+def _members(
+    job: Job, side: Collection, matrix: Array | None, columns: Sequence[Column], n_items: int
+) -> Members:
+    members = Members(len(side.labelings), n_items)
+    if matrix is not None:
+        # Reading across the rows of memory would load every cache line once for each labeling.
+        members.set_rows(matrix if matrix.strides[1] <= 2 * matrix.itemsize else matrix.copy())
+        return members
+    for i, column in enumerate(columns):
+        if column.missing is None and not job.options.drops_or_splits:
+            members.set_one(i, column.codes)
+            continue
+        column, old_codes = column.renumbered()
+        flags = [
+            _flags(column, len(old_codes), side.name_of(i), option, job.options) if plays else None
+            for option, plays in (
+                ("ignore_true", side is job.rows),
+                ("ignore_pred", side is job.cols),
+            )
+        ]
+        members.set_one(i, column.codes, *flags)
+    return members
+
+
+def _flags(column: Column, k: int, name: str, ignore: str, options: Options) -> Array | None:
+    """What the options say of each cluster, or None if they say nothing."""
+    flags = np.zeros(k, np.uint8)
+    if column.missing is not None and options.missing != "label":
+        flags[column.missing] = FLAGS["drop" if options.missing == "omit" else "refuse"]
+    for option, flag in ("noise", "noise"), (ignore, "drop"):
+        if wanted := getattr(options, option):
+            mask = marked(column.labels(np.arange(k)), wanted, option, name)
+            if mask is not None:
+                flags[mask] = FLAGS[flag]
+    return flags if flags.any() else None
+
+
+def _fill_by_kernel(
+    job: Job, rows: Members, cols: Members, weights: Weights | None, advance: Callable[[int], None]
+) -> None:
+    values, whole = weights or (None, True)
+    if weights is not None:
+        count(np.broadcast_to(0, len(weights.values)), None, weights, 1)  # Checks the total.
+        if not whole and (job.options.noise or job.wanted.needing_counts):
+            raise needs_counts(next(iter(job.wanted.needing_counts), "noise"))
+
+    reuses_cols = len(rows) > 1 or cols is rows
+    for members in {rows, cols} if reuses_cols else {rows}:
+        _load(members, job.options.n_jobs)
+    formulas = list(job.wanted.formulas.values())
+    batch = Batch(rows, cols, formulas, job.out, values, whole, job.mirrors, reuses_cols)
+    seconds_per_pair = (rows.n_items * 3e-10 + 1e-7) * (20 if "ami" in job.wanted.formulas else 1)
+    seconds = seconds_per_pair * len(rows) * len(cols)
+    n_threads = thread_count(job.options.n_jobs, int(seconds / SECONDS_PER_THREAD))
+
+    def run(tile: Tile) -> None:
+        batch.run(*tile)
+        advance(n_pairs(tile, job.mirrors))
+
+    try:
+        run_tasks(
+            run, tiles(len(rows), len(cols), job.mirrors, seconds_per_pair, n_threads), n_threads
+        )
+    except Refused as refusal:
+        row, col, cause = refusal.args
+        if cause == "real":
+            raise needs_counts(next(iter(job.wanted.needing_counts), "noise")) from None
+        name = job.rows.name_of(row) if cause == "true" else job.cols.name_of(col)
+        raise missing_refused(name) from None
+    finally:
+        batch.stopped = True
+
+
+def _load(members: Members, n_jobs: int | None) -> None:
+    step = math.ceil(5e5 / (members.n_items + 200))  # About a millisecond.
+    starts = range(0, len(members), step)
+    n_threads = thread_count(n_jobs, len(starts))
+    run_tasks(lambda start: members.load_for_reuse(start, start + step), starts, n_threads)
+
+
+def _fill_pair_by_pair(
+    job: Job, rows: Sequence[Column], cols: Sequence[Column], advance: Callable[[int], None]
+) -> None:
+    options = job.options
+    for i, row in enumerate(rows):
+        for j in range(i if job.mirrors else 0, len(cols)):
+            names = job.rows.name_of(i), job.cols.name_of(j)
+            (true, pred), weights = align((row, cols[j]), names, options.sample_weight)
+            counts = tabulate(true, pred, weights, options, names)
+            if counts.had_items and not len(counts.cells):
+                job.out[:, i, j] = np.nan
+            else:
+                job.out[:, i, j] = list(score_counts(counts, job.wanted, options).values())
+            if job.mirrors:
+                job.out[:, j, i] = job.out[:, i, j]
+            advance(1)

@@ -1,0 +1,141 @@
+"""`score_many` and `pairwise`."""
+
+import sys
+from collections.abc import Iterable
+from typing import Any, Unpack
+
+import numpy as np
+
+from .._checks import check_fits_in_memory
+from .._labels.collections import Collection, as_collection
+from .._labels.column import Array
+from .._labels.reading import Labeling
+from .._options import LabelOptions, Options
+from .._registry import SCORES, AverageMethod, request
+from .engine import Job, fill
+
+
+def score_many(
+    reference: Labeling,
+    candidates: Any,
+    score: str | Iterable[str] = "nmi",
+    *,
+    axis: int = 1,
+    progress: bool = False,
+    average_method: AverageMethod = "arithmetic",
+    beta: float = 1.0,
+    **options: Unpack[LabelOptions],
+) -> Any:
+    """Score many labelings against one reference. Each result is that of the single call.
+
+    Parameters
+    ----------
+    reference : labeling
+        The true side of every pair.
+    candidates : collection of labelings
+        A sequence or dict of labelings, a 2-D array, or a data frame with one in each column.
+    score : str or list of str
+        Score names, as in `compare`.
+    axis : {1, 0}
+        The axis of a 2-D array along which the items run.
+    progress : bool
+        Show a progress bar. Needs the `progress` extra.
+    average_method : str
+        For "nmi" and "ami".
+    beta : float
+        For "v_measure".
+    **options
+        As for `normalized_mutual_info_score`. They apply pair by pair, and a pair that they leave
+        with no items scores NaN.
+
+    Returns
+    -------
+    array of shape (m,)
+        A pandas Series for a pandas frame, and a dict of results for a list of names.
+
+    Examples
+    --------
+    >>> score_many([0, 0, 1, 1], [[1, 1, 0, 0], [0, 1, 0, 1]]).tolist()
+    [1.0, 0.0]
+    """
+    rows = _Single("reference", [reference])
+    cols = as_collection(candidates, "candidates", axis)
+    results = {}
+    for name, matrix in _matrices(rows, cols, score, progress, average_method, beta, options):
+        results[name] = matrix[0]
+        if cols.frame is not None:
+            results[name] = sys.modules["pandas"].Series(matrix[0], cols.frame.columns, name=name)
+    return results[score] if isinstance(score, str) else results
+
+
+def pairwise(
+    labelings: Any,
+    others: Any = None,
+    score: str | Iterable[str] = "nmi",
+    *,
+    axis: int = 1,
+    progress: bool = False,
+    average_method: AverageMethod = "arithmetic",
+    beta: float = 1.0,
+    **options: Unpack[LabelOptions],
+) -> Any:
+    """Score every labeling against every other, or against every one of `others`.
+
+    The row's labeling is the true side. The arguments are as for `score_many`.
+
+    Returns
+    -------
+    array of shape (m, m), or (m, p) with `others`
+        A pandas DataFrame if either collection is one, and a dict of results for a list of names.
+
+    Examples
+    --------
+    >>> pairwise([[0, 0, 1, 1], [0, 1, 2, 3]], score="homogeneity").tolist()
+    [[1.0, 1.0], [0.5, 1.0]]
+    """
+    if isinstance(others, str):
+        raise ValueError(f"others must be a collection of labelings. Write score={others!r}.")
+    rows = as_collection(labelings, "labelings", axis)
+    cols = rows if others is None else as_collection(others, "others", axis)
+    results = {}
+    for name, matrix in _matrices(rows, cols, score, progress, average_method, beta, options):
+        results[name] = matrix
+        if rows.frame is not None or cols.frame is not None:
+            titles = (
+                side.titles if side.frame is None else side.frame.columns for side in (rows, cols)
+            )
+            results[name] = sys.modules["pandas"].DataFrame(matrix, *titles, copy=False)
+    return results[score] if isinstance(score, str) else results
+
+
+class _Single(Collection):
+    def name_of(self, position: int) -> str:
+        return self.name
+
+
+def _matrices(
+    rows: Collection,
+    cols: Collection,
+    score: str | Iterable[str],
+    progress: bool,
+    average_method: str,
+    beta: float,
+    options: LabelOptions,
+) -> Iterable[tuple[str, Array]]:
+    checked = Options(**options)
+    wanted = request(
+        [score] if score is None else score, average_method, beta, checked.nats_per_unit
+    )
+    shape = len(wanted.formulas), len(rows.labelings), len(cols.labelings)
+    check_fits_in_memory(
+        8 * shape[0] * shape[1] * shape[2],
+        f"{shape[1]:,} by {shape[2]:,} scores",
+        "Score a slice of the labelings at a time, as pairwise(labelings[i:j], labelings).",
+    )
+    symmetric = checked.ignore_true == checked.ignore_pred and all(
+        SCORES[name].symmetric or (name == "v_measure" and beta == 1) for name in wanted.formulas
+    )
+    out = np.empty(shape)
+    if out.size:
+        fill(Job(rows, cols, wanted, checked, symmetric and cols is rows, out), progress)
+    return zip(wanted.formulas, out, strict=True)

@@ -1,0 +1,202 @@
+"""score_many and pairwise give the bits of single calls."""
+
+import multiprocessing
+import signal
+import sys
+import time
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from inputs import CONTAINERS, OPTIONS, close, labelings, need
+
+from fastnmi import Labels, compare, nmi, pairwise, score_many
+
+NAMES = list(compare([0], [0]))
+
+
+def singly(rows, cols, names, **options):
+    def scores(true, pred):
+        try:
+            return list(compare(true, pred, names, **options).values())
+        except ValueError as error:
+            if "No item is left" not in str(error):
+                raise
+            return [np.nan] * len(names)
+
+    values = np.array([[scores(true, pred) for pred in cols] for true in rows])
+    return {name: values[:, :, i] for i, name in enumerate(names)}
+
+
+def check(collection, names, **options):
+    expected = singly(collection, collection, names, **options)
+    np.testing.assert_equal(pairwise(collection, score=names, **options), expected)
+    rectangle = pairwise(collection[1:3], collection, names, **options)
+    np.testing.assert_equal(rectangle, {name: expected[name][1:3] for name in names})
+    for i in 0, -1:
+        row = score_many(collection[i], collection, names, **options)
+        np.testing.assert_equal(row, {name: expected[name][i] for name in names})
+
+
+def ensemble(n, ks, dtype=np.int64):
+    rng = np.random.default_rng(n)
+    base = rng.integers(0, 2**20, n)
+    rows = [np.where(rng.random(n) < 0.5, base, rng.integers(0, 2**20, n)) % k for k in ks]
+    return np.array(rows).astype(dtype)
+
+
+@pytest.mark.parametrize("names", [["nmi"], ["ari", "vi", "homogeneity"], ["purity", "mi"]])
+@pytest.mark.parametrize("n", [0, 1, 63, 256, 257, 3000, 20_001])
+def test_every_kernel_at_every_length(n, names):
+    matrix = ensemble(n, [2, 1, 2, 3, 4, 7, 8, 9, 10, 10, 17, 100, 200, 256, 257, 2000, 10**6, 5])
+    matrix[3] -= 1
+    matrix[4] *= 2**50
+    matrix[8].sort()
+    check(matrix, names)
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "u1", ">i2", "u4", "f8", "U3"])
+def test_matrices_of_any_type_and_layout(dtype):
+    matrix = ensemble(600, [2, 3, 10, 10, 200], dtype)
+    check(matrix, NAMES)
+    expected = pairwise(matrix)
+    np.testing.assert_equal(pairwise(matrix.T.copy(), axis=0), expected)
+    np.testing.assert_equal(pairwise(matrix[::-1, ::-1]), expected[::-1, ::-1])
+
+
+@given(labelings(count=4, most_clusters=9, extra=[None, -1]), OPTIONS, st.booleans(), st.data())
+def test_options_apply_pair_by_pair(collection, options, weighted, data):
+    n = len(collection[0])
+    if weighted:
+        options["sample_weight"] = data.draw(st.lists(st.integers(0, 3), min_size=n, max_size=n))
+    check(collection, NAMES, **options)
+    check(collection, ["nmi", "ari"], **options)
+
+
+def test_options_with_many_clusters():
+    check(ensemble(2000, [3, 150, 300, 900]), NAMES, noise=2, ignore_pred=[0, 299])
+
+
+def test_real_weights():
+    matrix = ensemble(500, [2, 5, 40, 400])
+    options = {"sample_weight": np.random.default_rng(0).random(500), "ignore_true": [1]}
+    names = list(compare(matrix[0], matrix[1], **options))
+    found = pairwise(matrix, score=names, **options)
+    for name, expected in singly(matrix, matrix, names, **options).items():
+        assert found[name] == close(expected)
+    assert set(pairwise(matrix, sample_weight=options["sample_weight"]).diagonal()) == {1}
+    for weights in options["sample_weight"], np.full(500, 2.0**50):
+        with pytest.raises(ValueError, match="ari counts items"):
+            pairwise(matrix, score="ari", sample_weight=weights)
+
+
+def test_accuracy():
+    need("scipy")
+    check(ensemble(200, [2, 5, 9]), ["accuracy", "nmi"], noise=0, ignore_pred=[1])
+
+
+def test_labelings_may_differ_in_container():
+    rows = ensemble(300, [2, 5, 30, 99, 7]).tolist()
+    kinds = ["U", "Labels", "shared low bits", "masked floats", "strings"]
+    mixed = [CONTAINERS[kind](row) for kind, row in zip(kinds, rows, strict=True)]
+    for collection in mixed, iter(mixed), dict(zip(kinds, mixed, strict=True)):
+        np.testing.assert_equal(pairwise(collection), pairwise(rows))
+
+
+@pytest.mark.parametrize("missing", ["omit", "label"])
+def test_mappings_with_different_keys(missing):
+    rows = ensemble(40, [2, 3, 4, 5]).tolist()
+    mappings = [dict(list(enumerate(row))[3 * i :][::-1]) for i, row in enumerate(rows)]
+    check(mappings, NAMES, missing=missing, sample_weight={key: key % 3 for key in range(40)})
+
+
+def test_data_frames():
+    pd, pl, pa = need("pandas"), need("polars"), need("pyarrow")
+    matrix = ensemble(50, [2, 3, 4])
+    columns, expected = dict(zip("abc", matrix, strict=True)), pairwise(matrix)
+    for frame in pl.DataFrame(columns), pa.table(columns):
+        np.testing.assert_equal(pairwise(frame), expected)
+    for frame in pd.DataFrame(columns), pd.DataFrame(columns).astype({"b": str}):
+        assert pairwise(frame).equals(pd.DataFrame(expected, list("abc"), list("abc")))
+        assert score_many(matrix[1], frame).to_dict() == dict(zip("abc", expected[1], strict=True))
+        with pytest.raises(ValueError, match="reindex"):
+            score_many(frame["a"][::-1], frame)
+    with pytest.raises(ValueError, match=r"labelings\['b'\] contains 0.5"):
+        pairwise(pd.DataFrame({"a": [1], "b": [0.5]}))
+
+
+def test_empty_collections():
+    assert pairwise([]).shape == (0, 0)
+    assert score_many([0, 1], np.empty((0, 2), int)).shape == (0,)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (([[0, 1], [0, 1], [0]],), r"labelings\[0\] and labelings\[2\] must have the same length"),
+        (([[0, 1], [0, None]],), r"labelings\[1\] contains NaN"),
+        (([[0, 1]], [[0, 1], [0, None]]), r"others\[1\] contains NaN"),
+        (([{"a": 0}, {"a": 0}, {"b": 0}],), r"labelings\[[02]\] contains NaN"),
+        (([0, 1],), r"labelings\[0\] is a scalar"),
+        ((np.zeros(3),), "labelings must be 2-D"),
+        (("ab",), "labelings must be a list of labelings"),
+        (([[0, 1]], "ari"), "Write score='ari'"),
+        (([[0, 1]], None, None), "not the name of a score"),
+    ],
+)
+def test_refusals(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        pairwise(*arguments)
+
+
+def test_a_result_too_large_is_refused_before_any_work():
+    with pytest.raises(MemoryError):
+        pairwise(np.broadcast_to(0.5, (10**7, 2)))
+
+
+@pytest.mark.parametrize("others", [None, ensemble(3000, [4] * 31)])
+def test_progress_counts_every_pair(capsys, others):
+    need("tqdm")
+    pairwise(ensemble(3000, [30] * 90), others, progress=True)
+    assert ("4095/4095" if others is None else "2790/2790") in capsys.readouterr().err
+
+
+def test_threads_change_no_bit():
+    matrix = ensemble(5000, [2, 12, 40, 300] * 15)
+    np.testing.assert_equal(pairwise(matrix, n_jobs=-1), pairwise(matrix, n_jobs=1))
+    reference = Labels(matrix[1])
+    assert score_many(reference, matrix).tolist() == [nmi(reference, row) for row in matrix]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs interval timers")
+@pytest.mark.parametrize("score", ["nmi", "ami"])
+def test_ctrl_c_stops_a_long_batch(score):
+    matrix = np.broadcast_to(ensemble(50_000, [100], np.uint8), (3000, 50_000))
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    started = time.monotonic()
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.4)
+        with pytest.raises(KeyboardInterrupt):
+            pairwise(matrix, score=score)
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+    assert time.monotonic() - started < 20  # Left alone, it takes minutes.
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods()[:2])
+def test_in_worker_processes_after_threads_have_run(method):
+    matrix = ensemble(5000, [12] * 60)
+    expected = pairwise(matrix)
+    with multiprocessing.get_context(method).Pool(1) as pool:
+        np.testing.assert_equal(pool.apply_async(pairwise, [matrix]).get(120), expected)
+
+
+def test_in_joblib_workers():
+    joblib = need("joblib")
+    matrix = ensemble(5000, [12] * 60)
+    calls = [joblib.delayed(pairwise)(matrix), joblib.delayed(nmi)(matrix[0], Labels(matrix[1]))]
+    square, single = joblib.Parallel(2)(calls)
+    np.testing.assert_equal(square, pairwise(matrix))
+    assert single == square[0, 1]
