@@ -1,7 +1,7 @@
 """What a column of cells holds: labels, weights or measurements."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -12,46 +12,40 @@ from .._labels.reading import read
 from .._labels.weights import Weights, read_weights
 from .._printable import printable
 from .arguments import DEFAULT_NA
-from .files import Cells
+from .doubts import OFTEN_MISSING, doubts
+from .files import Cells, Source
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _WHOLE_DECIMAL = re.compile(r"-?\d\.\d+[eE][+-]\d\d|-?(0|[1-9]\d*)(\.0+)?", re.ASCII)
-_OFTEN_MISSING = {"nan", "NaN", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null"}
-_NO_VALUE = {*_OFTEN_MISSING, "None", "inf", "-inf", "Inf", "-Inf"}
+_NO_VALUE = {*OFTEN_MISSING, "None", "inf", "-inf", "Inf", "-Inf"}
 _PADDING = ' \t\xa0"'
 _SAMPLE_RUNS, _RUN_LENGTH = 10, 1000
 
 
-class Source(NamedTuple):
-    """A column of cells, with what messages need to point at one of them."""
-
-    name: str
-    cells: Cells
-    in_table: bool
-    first_row: int
-    may_have_header: bool = False
-
-    @property
-    def title(self) -> str:
-        return f"Column {self.name!r}" if self.in_table else self.name
-
-    def place(self, position: int) -> str:
-        return f"row {self.first_row + position:,}"
+class Labeling(NamedTuple):
+    source: Source
+    column: Column
+    doubts: list[str]
+    found: set[str]  # Of the labels that options name.
 
 
-def as_labels(
-    source: Source, na: Sequence[str] | None, named: Iterable[str], notes: list[str]
-) -> Column:
-    """A column whose labels are text, whatever the file's types, so that options can name them."""
+def as_labeling(source: Source, na: Sequence[str] | None, named: Iterable[str]) -> Labeling:
+    """Labels become text, whatever the file's types, and are spelled as options `named` them."""
     column, texts = _encode(source.cells, source.title)
     bare = [text.strip(_PADDING) for text in texts]
-    labels = object_array(texts)
-    for text in named:
-        labels[_find(text, texts, bare)] = text
-    column = Column(column.codes, labels.__getitem__, column.missing)
+    spelled = {code: text for text in named for code in _find(text, texts, bare)}
+
+    def decode(codes: Array) -> Array:
+        labels = object_array(texts)
+        labels[list(spelled)] = list(spelled.values())
+        return labels[codes]
+
+    column = Column(column.codes, decode, column.missing)
 
     markers = DEFAULT_NA if na is None else na
-    absent = {code for x in markers for code in _positions(bare, x) + _find(x, texts, bare)}
+    absent = {code for text in markers for code in _positions(bare, text)}
+    for text in set(markers).difference(DEFAULT_NA):
+        absent.update(_find(text, texts, bare))
     if len(absent) == 1 and column.missing is None:
         column.missing = absent.pop()
     elif absent:
@@ -63,13 +57,16 @@ def as_labels(
             f"The first line of {source.name}, '{printable(texts[first], 60)}', never recurs, so "
             "it may be a title. Pass --header if it is, or --no-header if it is a label."
         )
-    notes += _doubts(source, texts, bare, markers)
-    return column
+    return Labeling(source, column, list(doubts(source, texts, markers)), set(spelled.values()))
 
 
 def _encode(cells: Cells, name: str) -> tuple[Column, list[str]]:
     """Codes from 0, and the text of each."""
-    column, old_codes = read(cells, name).renumbered()
+    column = read(cells, name)
+    if str(getattr(cells, "type", "")) in ("string", "large_string") and column.missing is None:
+        # Text is numbered that way as it is read.
+        return column, column.labels(np.arange(column.codes.max() + 1)).tolist()
+    column, old_codes = column.renumbered()
     labels = column.labels(np.arange(len(old_codes))).tolist()
     return column, [label if type(label) is str else _as_text(label) for label in labels]
 
@@ -82,24 +79,6 @@ def _find(text: str, texts: list[str], bare: list[str]) -> list[int]:
         return _positions(bare, text)
     number = Decimal(text)  # Writers of floats make -1 into -1.0 or -1.0e+00.
     return [i for i, x in enumerate(bare) if _WHOLE_DECIMAL.fullmatch(x) and Decimal(x) == number]
-
-
-def _doubts(source: Source, texts: list[str], bare: list[str], na: Sequence[str]) -> Iterator[str]:
-    """Labels that are scored as they stand, but may be slips."""
-    if bare != texts:
-        seen: dict[str, str] = {}
-        for core, text in zip(bare, texts, strict=True):
-            if seen.setdefault(core, text) != text and core not in na:
-                yield f"{source.title} has both {seen[core]!r} and {text!r}, as two labels."
-                break
-    if na is DEFAULT_NA:
-        for text in sorted(_OFTEN_MISSING.intersection(texts)):
-            yield f"{source.title} has the label {text!r}. If it means missing, list it in --na."
-    if source.in_table:
-        if len(source.name) > 1 and source.name in texts:
-            yield f"{source.title} has its own name as a label. Is the header repeated?"
-    elif len(texts) == len(source.cells) and re.search("[,; ]", bare[0]):
-        yield f"Every line of {source.name} differs. If it is a table, read it with --truth."
 
 
 def _positions(texts: list[str], text: str) -> list[int]:

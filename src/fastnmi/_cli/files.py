@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,23 @@ _LONGEST_ROW = 1 << 20  # Bytes.
 
 def _arrow(module: str = "pyarrow") -> Any:
     return require(module, "cli", "Reading text and Parquet files")
+
+
+class Source(NamedTuple):
+    """A column of cells, with what messages need to point at one of them."""
+
+    name: str
+    cells: Cells
+    in_table: bool
+    first_row: int
+    may_have_header: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"Column {self.name!r}" if self.in_table else self.name
+
+    def place(self, position: int) -> str:
+        return f"row {self.first_row + position:,}"
 
 
 class File:
@@ -142,7 +159,7 @@ class File:
         )
         parsing = csv.ParseOptions(delimiter=self._separator or ",", newlines_in_values=True)
         with csv.open_csv(self._open(), reading, parsing) as reader:
-            return list(reader.schema.names)
+            return [name.strip() for name in reader.schema.names]
 
     def _read_text(self, width: int, positions: Sequence[int], **parsing: Any) -> list[Cells]:
         csv = _arrow("pyarrow.csv")
@@ -189,16 +206,24 @@ class File:
                 "table, read it alone, with --truth COLUMN."
             )
         if ragged:
+            hint = separator_hint(ragged[4]) if ragged[2] == "1" else ""
             return (
-                f"has {ragged[3]} cells in the row {ragged[4]!r}, but {ragged[2]} in its first "
-                f"row. That row must name the columns, with {self._separator or ','!r} between "
-                "cells unless --sep says otherwise, and quotes must be closed."
+                f"has rows of unequal length: {ragged[2]} in the first, but {ragged[3]} in "
+                f"{ragged[4]!r}.{hint} The header must come first, and quotes must be closed."
             )
         if "straddl" in message:
             return "has a quote that is never closed, or a row longer than the limit of 1 MiB."
         if "Empty CSV" in message:
-            return "has no labels."
+            return "has no labels. It is empty or, if it is compressed, its name must end in .gz."
         return f"cannot be read: {message.rstrip('.')}."
+
+
+def separator_hint(row: str) -> str:
+    """For a row that was read as one cell: the option that would split it, if any."""
+    for separator, option in ((";", "';'"), ("\t", "tab"), ("|", "'|'"), (",", ","), (" ", "' '")):
+        if separator in row:
+            return f" If {separator!r} separates its cells, pass --sep {option}."
+    return ""
 
 
 def _arrow_buffer(data: bytes) -> Any:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from .._printable import printable
 from .arguments import DEFAULT_NA
-from .cells import Source, holds_measurements
-from .files import File
+from .cells import holds_measurements
+from .files import File, Source, separator_hint
 
 # What R, pandas and their round trips call a column of row names.
 _UNNAMED = ("", "Unnamed: 0", "__index_level_0__")
@@ -54,7 +54,7 @@ def _from_file(file: File, header: bool | None) -> Source:
 def _from_table(file: File, arguments: Namespace, notes: list[str]) -> Inputs:
     fixed = [arguments.truth] + ([] if arguments.weights is None else [arguments.weights])
     others = [name for name in file.column_names if name not in fixed]
-    chosen = arguments.pred or [name for name in others if name.strip() not in _UNNAMED]
+    chosen = arguments.pred or [name for name in others if name not in _UNNAMED]
     names = list(dict.fromkeys(fixed + chosen))
     columns = file.columns([_position(file, name) for name in names])
     if not len(columns[0]):
@@ -89,13 +89,10 @@ def _position(file: File, name: str) -> int:
             f"{file.name} has {names.count(name)} columns named {name!r}. Rename them, or choose "
             "others with --truth and --pred."
         )
-    separators = [char for char in ";\t,| " if len(names) == 1 and char in names[0]]
-    if separators and file.is_text:
-        option = "tab" if separators[0] == "\t" else repr(separators[0])
-        hint = f"Its first row is one cell, {_listed(names)}. To split it, pass --sep {option}."
-    else:
-        close = difflib.get_close_matches(name, names, 1)
-        hint = f"Did you mean {close[0]!r}?" if close else f"Its columns are {_listed(names)}."
+    close = difflib.get_close_matches(name, names, 1)
+    hint = f"Did you mean {close[0]!r}?" if close else f"Its columns are {_listed(names)}."
+    if len(names) == 1 and file.is_text:
+        hint = f"Its first row is the one cell {_listed(names)}.{separator_hint(names[0])}"
     raise ValueError(f"{file.name} has no column {name!r}. {hint}")
 
 

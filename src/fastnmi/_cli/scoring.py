@@ -5,18 +5,22 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain, islice
 
 from .._counts import Counts, Entries, tabulate
 from .._evaluation import score_counts
 from .._extras import require
-from .._labels.column import Column
 from .._options import Options
 from .._registry import SCORES, Request, request
+from .._threads import run_parts, thread_count
 from .arguments import DEFAULT_SCORES
-from .cells import Source, as_labels, as_weights
+from .cells import Labeling, as_labeling, as_weights
+from .files import Source
 from .inputs import Inputs
 from .output import Scores
 from .picture import check_panels
+
+_ITEMS_PER_THREAD = 50_000
 
 
 def score_all(
@@ -33,8 +37,10 @@ def score_all(
         noise=arguments.noise,
         base=arguments.base,
     )
-    noise = list(options.noise)
-    truth = as_labels(inputs.truth, arguments.na, noise + arguments.ignore_true, notes)
+    labelings = _labelings(inputs, arguments.na, options)
+    truth = next(labelings)
+    notes += truth.doubts
+    unseen = {*options.noise, *options.ignore_true, *options.ignore_pred} - truth.found
     weights = None
     if inputs.weights is not None:
         weights = as_weights(inputs.weights)
@@ -42,13 +48,15 @@ def score_all(
     wanted = _request(arguments, options, whole=weights is None or weights.whole)
 
     scores, tables, emptied = {}, {}, []
-    with _progress(inputs) as predictions:
-        for source in predictions:
-            pred = as_labels(source, arguments.na, noise + arguments.ignore_pred, notes)
-            _check_length(inputs.truth, source)
-            counts = tabulate(truth, pred, weights, options, (inputs.truth.title, source.title))
+    with _progress(labelings, inputs.n_predictions) as predictions:
+        for pred in predictions:
+            source = pred.source
+            notes += pred.doubts
+            unseen -= pred.found
+            _check_length(truth.source, source)
+            counts = tabulate(truth.column, pred.column, weights, options)
             if arguments.missing == "raise":
-                _refuse_missing(counts, (inputs.truth, truth), (source, pred))
+                _refuse_missing(counts, truth, pred)
             if not len(counts.cells):
                 emptied.append(source.name)
                 scores[source.name] = dict.fromkeys(wanted.formulas, math.nan)
@@ -61,7 +69,24 @@ def score_all(
     if len(emptied) == len(scores):
         raise ValueError(f"No item is left to score: {cause}.")
     notes += [f"No item of {name!r} is left to score: {cause}." for name in emptied]
+    notes += [f"No item has the label {x!r}, which an option names." for x in sorted(unseen)]
     return scores, tables
+
+
+def _labelings(inputs: Inputs, na: list[str] | None, options: Options) -> Iterator[Labeling]:
+    """The truth and then each prediction. Encoding takes most of the time, so threads share it."""
+
+    def encode(source_and_ignored: tuple[Source, frozenset[str]]) -> Labeling:
+        source, ignored = source_and_ignored
+        return as_labeling(source, na, [*options.noise, *ignored])
+
+    waiting = chain(
+        [(inputs.truth, options.ignore_true)],
+        ((source, options.ignore_pred) for source in inputs.predictions),
+    )
+    n_threads = thread_count(None, len(inputs.truth.cells) // _ITEMS_PER_THREAD)
+    while batch := list(islice(waiting, n_threads)):
+        yield from run_parts(encode, batch)
 
 
 def _request(arguments: Namespace, options: Options, whole: bool) -> Request:
@@ -85,14 +110,12 @@ def _request(arguments: Namespace, options: Options, whole: bool) -> Request:
 
 
 @contextmanager
-def _progress(inputs: Inputs) -> Iterator[Iterable[Source]]:
-    if inputs.n_predictions == 1 or not sys.stderr.isatty():
-        yield inputs.predictions
+def _progress(predictions: Iterable[Labeling], total: int) -> Iterator[Iterable[Labeling]]:
+    if total == 1 or not sys.stderr.isatty():
+        yield predictions
         return
     tqdm = require("tqdm", "cli", "Showing progress").tqdm
-    with tqdm(
-        inputs.predictions, total=inputs.n_predictions, unit="prediction", leave=False
-    ) as bar:
+    with tqdm(predictions, total=total, unit="prediction", leave=False) as bar:
         yield bar
 
 
@@ -105,9 +128,9 @@ def _check_length(truth: Source, other: Source) -> None:
         )
 
 
-def _refuse_missing(counts: Counts, *sides: tuple[Source, Column]) -> None:
+def _refuse_missing(counts: Counts, *sides: Labeling) -> None:
     kept = counts.cells.row_codes, counts.cells.col_codes
-    for (source, column), codes in zip(sides, kept, strict=True):
+    for (source, column, *_), codes in zip(sides, kept, strict=True):
         if column.missing is not None and column.missing in codes:
             absent = column.codes == column.missing
             raise ValueError(

@@ -1,0 +1,375 @@
+import bz2
+import csv
+import gzip
+import io
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import fastnmi
+from fastnmi import compare
+from fastnmi._cli import main
+
+pa = pytest.importorskip("pyarrow")
+parquet = pytest.importorskip("pyarrow.parquet")
+
+SCORES = ["nmi", "ami", "ari"]
+TRUE = ["B", "B", "T, naive", "T, naive", "é", "é", None]
+PRED = [0, 0, 0, 1, -1, -1, 1]
+TABLE = 't,p\nB,0\nB,0\n"T, naive",0\n"T, naive",1\né,-1\né,-1\nNA,1\n'
+LINES = "B\nB\nT, naive\nT, naive\né\né\nNA\n"
+EXPECTED = compare(TRUE, PRED, SCORES, missing="label", noise=-1)
+OPTIONS = "--missing label --noise -1"
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes and signals")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(Path(fastnmi.__file__).parent.parent))
+    write("a.csv", TABLE)
+    write("t.txt", LINES)
+    write("p.txt", "".join(f"{label}\n" for label in PRED))
+
+
+@pytest.fixture
+def run(capsys):
+    def run(command):
+        status = main(command.split() if isinstance(command, str) else command)
+        out, err = capsys.readouterr()
+        return status, out, err
+
+    return run
+
+
+@pytest.fixture
+def scores(run):
+    def scores(command):
+        status, out, err = run(f"{command} --format json")
+        assert status == 0, err
+        return json.loads(out, parse_constant=pytest.fail)
+
+    return scores
+
+
+@pytest.fixture
+def refusal(run):
+    def refusal(command):
+        status, out, err = run(command)
+        assert (status, out, err.count("\n")) == (2, "", 1)
+        return err
+
+    return refusal
+
+
+def write(name, content):
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def start(command, **streams):
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
+    return subprocess.Popen([sys.executable, "-m", "fastnmi", *command.split()], **streams)
+
+
+SAVED = {
+    "plain": ("", str.encode, ""),
+    "gzip": (".gz", lambda text: gzip.compress(text.encode()), ""),
+    "bzip2": (".BZ2", lambda text: bz2.compress(text.encode()), ""),
+    "BOM": ("", lambda text: text.encode("utf-8-sig"), ""),
+    "CRLF": ("", lambda text: text.replace("\n", "\r\n"), ""),
+    "CR": ("", lambda text: text.replace("\n", "\r"), ""),
+    "no last newline": ("", str.rstrip, ""),
+    "blank lines at the end": ("", lambda text: text + "\n\r\n", ""),
+    "UTF-16": ("", lambda text: text.encode("utf-16"), "--encoding utf-16"),
+    "cp1252": ("", lambda text: text.encode("cp1252"), "--encoding cp1252"),
+    "other missing marker": ("", lambda text: text.replace("NA", "?"), "--na ?"),
+}
+
+
+@pytest.mark.parametrize(("suffix", "save", "option"), SAVED.values(), ids=SAVED)
+def test_files_as_people_save_them(scores, suffix, save, option):
+    write(f"b.csv{suffix}", save(TABLE))
+    write(f"u.txt{suffix}", save(LINES))
+    np.save("p.npy", PRED)
+    assert scores(f"b.csv{suffix} --truth t {OPTIONS} {option}") == {"p": EXPECTED}
+    assert scores(f"u.txt{suffix} p.npy {OPTIONS} {option}") == {"p.npy": EXPECTED}
+
+
+def rows(template, header):
+    cells = zip(TRUE, PRED, strict=True)
+    return header + "".join(template.format(t=t or "", p=p, i=i) for i, (t, p) in enumerate(cells))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "option"),
+    [
+        ("b.tsv", rows("{t}\t{p}\n", "t\tp\n"), ""),
+        ("b.csv", rows("{t};{p};{i},5\n", "t;p;x\n"), "--sep ;"),
+        ("b.csv", rows('"{t}", {p}\n', "t, p\n"), ""),
+        ("b.csv", rows('"{t}",{p}.0\n\n', "\nt,p\n"), ""),
+        ("b.csv", rows('"{t}",{p:.18e}\n', "t,p\n"), ""),
+        ("b.csv", rows('"{t}",{p},\n', "t,p,\n"), ""),
+        ("b.csv", rows('"{i}","{t}",{p}\n', '"","t","p"\n'), ""),
+        ("b.tsv", rows('"{i}"\t"{t}"\t{p}\n', '"t"\t"p"\n'), ""),
+        ("b.csv", rows('"{t}",{p},"two\nlines"\n', "t,p,x\n"), "--pred p p"),
+    ],
+)
+def test_layouts_of_tables(scores, name, content, option):
+    write(name, content)
+    assert scores(f"{name} --truth t {OPTIONS} {option}") == {"p": EXPECTED}
+
+
+@pytest.mark.parametrize("dtype", ["i1", ">i8", "f4", "U", "S"])
+def test_options_name_labels_of_any_type(scores, dtype):
+    np.save("p.npy", np.array(PRED).astype(dtype))
+    assert scores(f"t.txt p.npy p.txt {OPTIONS}") == {"p.npy": EXPECTED, "p.txt": EXPECTED}
+    expected = compare(PRED, TRUE, SCORES, ignore_true=[0], missing="omit")
+    assert scores("p.npy t.txt --ignore-true 0 --missing omit") == {"t.txt": expected}
+    assert scores("p.npy t.txt --na 0 NA --missing omit") == {"t.txt": expected}
+
+
+def test_parquet(run, scores):
+    columns = {
+        "t": pa.array(TRUE).dictionary_encode(),
+        "p": PRED,
+        "x": np.arange(7) / 2,
+        "embedding": [[0.5]] * 7,
+        "__index_level_0__": range(7),
+    }
+    parquet.write_table(pa.table(columns), "a.parquet", row_group_size=3)
+    assert scores(f"a.parquet --truth t {OPTIONS}") == {"p": EXPECTED}
+    assert "'x', 'embedding'" in run(f"a.parquet --truth t {OPTIONS}")[2]
+
+
+def test_labels_stay_apart(scores):
+    write("b.csv", f"t,a,b,c,d\nx,1.1,{2**53},7,a\ny,1.10,{2**53 + 1},07,a \n")
+    assert scores("b.csv --truth t --scores mi --base 2") == {x: {"mi": 1} for x in "abcd"}
+
+
+def test_an_option_prefers_the_exact_label(scores):
+    write("b.csv", "t,p\n1,a\n1.0,b\n2,c\n")
+    assert scores("b.csv --truth t --ignore-true 1 --scores mi --base 2") == {"p": {"mi": 1}}
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(*[st.text('1.0,"\r\n é', max_size=3)] * 2), min_size=1))
+def test_any_text_scores_as_in_python(scores, pairs):
+    pairs = [*pairs, ("last", "row")]
+    with open("b.csv", "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("t", "p"), *pairs])
+    expected = compare(*zip(*pairs, strict=True))
+    assert scores("b.csv --truth t --pred p --na --scores all") == {"p": expected}
+
+
+def test_a_long_table_is_read_in_blocks_and_threads(scores):
+    true, pred = np.random.default_rng(0).integers(0, 50, (2, 150_000))
+    lines = (f"{t},{p},{t},{p / 7}\n" for t, p in zip(true.tolist(), pred.tolist(), strict=True))
+    write("b.csv", "t,p,q,x\n" + "".join(lines))
+    expected = {"p": compare(true, pred, SCORES), "q": dict.fromkeys(SCORES, 1)}
+    assert scores("b.csv --truth t") == expected
+
+
+def test_a_blank_line_is_missing_except_at_the_end(scores, refusal):
+    write("u.txt", "a\n\na\nb\nb\nb\nb\n \n\n")
+    assert "first in row 2" in refusal("u.txt p.txt")
+    expected = compare(["a", None, "a", *"bbbb"], PRED, SCORES, missing="omit")
+    assert scores("u.txt p.txt --missing omit") == {"p.txt": expected}
+
+
+def test_headers_of_line_files(scores, refusal):
+    write("u.txt", "type\n" + LINES)
+    np.save("p.npy", PRED)
+    assert "'type', never recurs" in refusal("u.txt p.npy")
+    assert scores(f"u.txt p.npy --header {OPTIONS}") == {"p.npy": EXPECTED}
+    assert scores("u.txt u.txt u.txt --no-header --na --scores nmi") == {"u.txt": {"nmi": 1}}
+
+
+def test_scores_and_their_settings(scores):
+    names = ["v_measure", "nmi", "vi"]
+    options = {"average_method": "max", "beta": 2, "base": 2, "ignore_pred": [1]}
+    command = "--scores v_measure,nmi vi --average-method max --beta 2 --base 2 --ignore-pred 1"
+    found = scores(f"a.csv --truth t {command}")["p"]
+    assert list(found.items()) == list(compare(TRUE, PRED, names, **options).items())
+    assert list(scores("p.txt p.txt --average-method joint")["p.txt"]) == ["nmi", "ari"]
+
+
+@pytest.mark.parametrize(("unit", "names"), [(1, SCORES), (0.5, ["nmi"]), (2**60, ["nmi"])])
+def test_weights(scores, unit, names):
+    weights = [unit * w for w in (1, 2, 3, 1, 1, 5, 0)]
+    expected = compare(TRUE, PRED, names, sample_weight=weights)
+    write("w.txt", "".join(f" {w}\n" for w in weights))
+    write("b.csv", "\n".join(map("{},{}".format, TABLE.splitlines(), ["w", *weights])))
+    assert scores("t.txt p.txt --weights w.txt") == {"p.txt": expected}
+    assert scores("b.csv --truth t --weights w") == {"p": expected}
+
+
+def test_a_prediction_with_no_item_left(run, scores):
+    write("b.csv", "t,p,q\na,a,\nb,b,\n")
+    command = "b.csv --truth t --missing omit --scores nmi"
+    assert scores(command) == {"p": {"nmi": 1}, "q": {"nmi": None}}
+    _, out, err = run(f"{command} --format csv")
+    assert out == "prediction,nmi\np,1.0\nq,\n"
+    assert "'q'" in err
+
+
+def test_names_stay_text(run):
+    write("b.csv", 't,=1+1,"a\x1b[2J\nb",細胞\n0,0,0,0\n')
+    assert run("b.csv --truth t --scores nmi")[1].splitlines() == [
+        "prediction        nmi",
+        "=1+1         1.000000",
+        r"a\x1b[2J\nb  1.000000",
+        "細胞         1.000000",
+    ]
+    assert "\n'=1+1,1.0\n" in run("b.csv --truth t --scores nmi --format csv")[1]
+
+
+@pytest.mark.parametrize(
+    ("cells", "option", "note"),
+    [
+        (["a", "A "], "", "both 'a' and 'A '"),
+        (["a", "nan"], "", "list it in --na"),
+        (["a", "pred"], "", "header repeated"),
+        (["a", "b"], "--noise -1", "No item has the label '-1'"),
+    ],
+)
+def test_notes(run, cells, option, note):
+    write("b.csv", "t,pred\n0,{}\n1,{}\n".format(*cells))
+    status, _, err = run(f"b.csv --truth t {option}")
+    assert status == 0
+    assert note in err
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "no labels"),
+        ("t,p\n", "no labels"),
+        ("t;p\na;b\n", "--sep ';'"),
+        ("t;p\na,b;c\n", "--sep ';'"),
+        ("t\tp\na\tb\n", "--sep tab"),
+        ("title\nt,p\na,b\n", "header must come first"),
+        ("t,p\na,b\nc\n", "unequal length"),
+        ("t,p\na,b,\nc,d,\n", "end in a separator"),
+        ("t,p\na,b,c\na,d,e\n", "not row names"),
+        ('t,p\na,"b\nc,d\n', "never closed"),
+        ('t,p\na,"b\nc,d', "never closed"),
+        ("t,p,p\na,b,c\n", "2 columns named 'p'"),
+        ("tt,p\na,b\n", "Did you mean 'tt'"),
+        ("t,x\na,0.5\n", "measurements"),
+        ("t,p\na,b\nc,\n", "'p' is missing 1 of its labels, first in row 3"),
+        (TABLE.encode("cp1252"), "--encoding"),
+        (TABLE.encode("utf-16"), "--encoding"),
+        (gzip.compress(TABLE.encode(), mtime=0), ".gz"),
+    ],
+)
+def test_bad_tables(refusal, content, cause):
+    write("b.csv", content)
+    assert cause in refusal("b.csv --truth t")
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("", "Name the files"),
+        ("a.csv", "--truth"),
+        ("a.csv a.csv --truth t", "one table"),
+        ("a.csv a.csv --header", "not one label"),
+        ("a.csv --truth t --no-header", "column names"),
+        ("a.csv --truth t --scores nmj", "Choose from nmi"),
+        ("a.csv --truth t --sep ;;", "one character"),
+        ("a.csv --truth t --encoding hex", "no text encoding"),
+        ("a.csv --truth t --base 1", "base"),
+        ("a.csv --truth p --pred p --weights t", "weight 'B' in row 2"),
+        ("t.txt t.txt --weights p.txt", "weight '-1' in row 5"),
+        ("p.txt p.txt --weights half.npy --scores ari", "whole numbers"),
+        ("p.txt p.txt --weights half.npy --noise 0", "whole numbers"),
+        ("p.txt p.txt --scores ami --average-method joint", "not defined"),
+        ("p.txt p.txt --ignore-true 0 1 -1", "No item is left"),
+        ("p.txt p.txt --noise NA", "means missing"),
+        ("p.txt absent.txt", "absent.txt"),
+        ("p.txt .", ".: "),
+        ("p.txt short.npy", "7 items, but short.npy has 2"),
+        ("p.txt half.npy", "measurements"),
+        ("p.txt square.npy", "shape (7, 7)"),
+        ("p.txt objects.npy", "astype(str)"),
+        ("p.txt empty.npy", "not a .npy file"),
+        ("p.txt cut.gz", "cut.gz cannot be read"),
+        ("empty.parquet --truth t", "empty.parquet cannot be read"),
+        ("empty.xlsx --truth t", "Save it as CSV"),
+        ("p.txt p.txt --plot p.txt", "overwrite"),
+        ("p.txt p.txt --plot picture", ".png"),
+        ("p.txt p.txt --plot absent/a.png", "not a folder"),
+    ],
+)
+def test_mistakes(refusal, command, cause):
+    np.save("short.npy", [0, 1])
+    np.save("half.npy", np.full(7, 0.5))
+    np.save("square.npy", np.eye(7))
+    np.save("objects.npy", np.array(TRUE))
+    write("cut.gz", gzip.compress(LINES.encode())[:-12])
+    for suffix in ("npy", "parquet", "xlsx"):
+        write(f"empty.{suffix}", "")
+    assert cause in refusal(command)
+
+
+def test_a_missing_extra_names_its_install_command(refusal, scores, monkeypatch):
+    for module in ("pyarrow", "pyarrow.csv", "matplotlib.figure"):
+        monkeypatch.setitem(sys.modules, module, None)
+    assert 'pip install ".[cli]"' in refusal("p.txt p.txt")
+    assert 'pip install ".[plot]"' in refusal("p.txt p.txt --plot a.png")
+    np.save("p.npy", PRED)
+    assert scores("p.npy p.npy --scores nmi") == {"p.npy": {"nmi": 1}}
+
+
+def test_plot_has_a_panel_for_each_prediction(run, refusal):
+    matplotlib = pytest.importorskip("matplotlib")
+    write("b.csv", "t,$p$,q\n$a$,0,0\nb,1,0\n")
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        assert run("b.csv --truth t --plot a.svg")[0] == 0
+    picture = Path("a.svg").read_text(encoding="utf-8")
+    assert all(f">{text}<" in picture for text in ("$p$ against t", "q against t", "$a$"))
+    write("b.csv", (",".join(map(str, range(30))) + "\n") * 2)
+    assert "at most 24" in refusal("b.csv --truth 0 --plot a.svg")
+
+
+def test_progress_shows_only_on_a_terminal(run, monkeypatch):
+    pytest.importorskip("tqdm")
+    assert run("p.txt p.txt t.txt --missing omit")[2] == ""
+    terminal = type("Terminal", (io.StringIO,), {"isatty": lambda _: True})()
+    monkeypatch.setattr(sys, "stderr", terminal)
+    assert run("p.txt p.txt t.txt --missing omit")[0] == 0
+    assert "0/2" in terminal.getvalue()
+
+
+@posix
+def test_a_table_from_a_pipe():
+    process = start(f"/dev/stdin --truth t {OPTIONS} --format json", stdin=subprocess.PIPE)
+    out, err = process.communicate(TABLE.encode())
+    assert (process.returncode, json.loads(out), err) == (0, {"p": EXPECTED}, b"")
+
+
+@posix
+def test_a_closed_pipe_is_quiet():
+    reader, writer = os.pipe()
+    os.close(reader)
+    process = start("p.txt p.txt", stdout=writer)
+    os.close(writer)
+    assert (process.communicate()[1], process.returncode) == (b"", 141)
+
+
+@posix
+def test_ctrl_c_is_quiet():
+    os.mkfifo("slow.txt")
+    # A test run in the background inherits SIGINT as ignored.
+    process = start("slow.txt p.txt", preexec_fn=lambda: signal.signal(2, signal.SIG_DFL))
+    with open("slow.txt", "w"):  # Returns once the command is reading.
+        process.send_signal(signal.SIGINT)
+    assert (process.communicate(), process.returncode) == ((b"", b""), 130)
