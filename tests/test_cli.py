@@ -255,7 +255,7 @@ def test_notes(run, cells, option, note):
         ("t;p\na;b\n", "--sep ';'"),
         ("t;p\na,b;c\n", "--sep ';'"),
         ("t\tp\na\tb\n", "--sep tab"),
-        ("title\nt,p\na,b\n", "header must come first"),
+        ("title\nt,p\na,b\n", "'t,p'. The header must come first"),
         ("t,p\na,b\nc\n", "unequal length"),
         ("t,p\na,b,\nc,d,\n", "end in a separator"),
         ("t,p\na,b,c\na,d,e\n", "not row names"),
@@ -347,6 +347,11 @@ def test_progress_shows_only_on_a_terminal(run, monkeypatch):
     monkeypatch.setattr(sys, "stderr", terminal)
     assert run("p.txt p.txt t.txt --missing omit")[0] == 0
     assert "0/2" in terminal.getvalue()
+
+
+def test_a_name_is_never_expanded(scores):
+    write("~", Path("p.txt").read_bytes())
+    assert scores("p.txt ~ --scores nmi") == {"~": {"nmi": 1}}
 
 
 @posix

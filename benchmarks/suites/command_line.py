@@ -1,5 +1,6 @@
 """The whole command, from start to exit, against a pandas and scikit-learn script"""
 
+import gzip
 import json
 import subprocess
 import sys
@@ -47,7 +48,8 @@ def write(path, n, k, text, n_predictions):
     if path.suffix == ".parquet":
         parquet.write_table(pa.table(columns), path)
     else:
-        with pa.output_stream(path) as file:
+        opener = partial(gzip.open, compresslevel=1) if path.suffix == ".gz" else open
+        with opener(path, "wb") as file:
             csv.write_csv(pa.table(columns), file, csv.WriteOptions(quoting_style="none"))
     return str(path)
 

@@ -1,5 +1,6 @@
 """Files to columns of cells. PyArrow reads text and Parquet, and NumPy reads .npy."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -137,17 +138,21 @@ class File:
 
     @cached_property
     def _parquet(self) -> Any:
-        # Given a name, PyArrow would also try it as a URL.
-        return _arrow("pyarrow.parquet").ParquetFile(_arrow().OSFile(self.name))
+        return _arrow("pyarrow.parquet").ParquetFile(self._open_bytes())
 
     @cached_property
-    def _source(self) -> Any:
-        """What can be opened more than once, as a pipe cannot."""
-        path = Path(self.name)
-        return self.name if path.is_file() else _arrow_buffer(path.read_bytes())
+    def _piped(self) -> Any:
+        """Kept, because a pipe can be read only once."""
+        return _arrow_buffer(Path(self.name).read_bytes())
 
-    def _open(self) -> Any:
-        stream = _arrow().input_stream(self._source, self._compression)
+    def _open_bytes(self) -> Any:
+        if not Path(self.name).is_file():
+            return _arrow().BufferReader(self._piped)
+        # Given a plain name, PyArrow would expand ~ in it or try it as a URL.
+        return _arrow().OSFile(os.fsencode(Path(self.name).absolute()))
+
+    def _open_text(self) -> Any:
+        stream = _arrow().input_stream(self._open_bytes(), self._compression)
         if self._encoding is None:
             return stream
         return _arrow().BufferReader(_arrow_buffer(stream.read().decode(self._encoding).encode()))
@@ -158,7 +163,7 @@ class File:
             use_threads=False, block_size=_LONGEST_ROW, skip_rows_after_names=skip_rows_after_names
         )
         parsing = csv.ParseOptions(delimiter=self._separator or ",", newlines_in_values=True)
-        with csv.open_csv(self._open(), reading, parsing) as reader:
+        with csv.open_csv(self._open_text(), reading, parsing) as reader:
             return [name.strip() for name in reader.schema.names]
 
     def _read_text(self, width: int, positions: Sequence[int], **parsing: Any) -> list[Cells]:
@@ -167,7 +172,7 @@ class File:
         types = {names[i]: _arrow().string() for i in (*positions, -1)}
         quoted = bool(parsing.get("quote_char", True))
         table = csv.read_csv(
-            self._open(),
+            self._open_text(),
             csv.ReadOptions(
                 column_names=names, skip_rows=int(self._has_row_names), block_size=_LONGEST_ROW
             ),
@@ -206,7 +211,8 @@ class File:
                 "table, read it alone, with --truth COLUMN."
             )
         if ragged:
-            hint = separator_hint(ragged[4]) if ragged[2] == "1" else ""
+            unused = ragged[4].replace(self._separator or ",", "").replace(" ", "")
+            hint = separator_hint(unused) if ragged[2] == "1" else ""
             return (
                 f"has rows of unequal length: {ragged[2]} in the first, but {ragged[3]} in "
                 f"{ragged[4]!r}.{hint} The header must come first, and quotes must be closed."

@@ -2,8 +2,9 @@
 
 import difflib
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from .._printable import printable
 from .arguments import DEFAULT_NA
@@ -56,7 +57,7 @@ def _from_table(file: File, arguments: Namespace, notes: list[str]) -> Inputs:
     others = [name for name in file.column_names if name not in fixed]
     chosen = arguments.pred or [name for name in others if name not in _UNNAMED]
     names = list(dict.fromkeys(fixed + chosen))
-    columns = file.columns([_position(file, name) for name in names])
+    columns = file.columns(_positions(file, names))
     if not len(columns[0]):
         raise ValueError(f"{file.name} has no labels below its header.")
     sources = {
@@ -80,10 +81,17 @@ def _from_table(file: File, arguments: Namespace, notes: list[str]) -> Inputs:
     return Inputs(sources[arguments.truth], weights, predictions, len(predictions))
 
 
-def _position(file: File, name: str) -> int:
+def _positions(file: File, names: list[str]) -> list[int]:
+    occurrences = Counter(file.column_names)
+    for name in names:
+        if occurrences[name] != 1:
+            _refuse_column(file, name)
+    positions = {name: i for i, name in enumerate(file.column_names)}
+    return [positions[name] for name in names]
+
+
+def _refuse_column(file: File, name: str) -> NoReturn:
     names = file.column_names
-    if names.count(name) == 1:
-        return names.index(name)
     if name in names:
         raise ValueError(
             f"{file.name} has {names.count(name)} columns named {name!r}. Rename them, or choose "
