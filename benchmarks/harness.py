@@ -16,6 +16,7 @@ HEADER = (
 ROUNDS = 7
 BURST_SECONDS = 0.01
 SECONDS_PER_CONTENDER = 0.5
+SECONDS_TO_TRUST_FIRST_CALL = 30
 
 Call = Callable[[], Any]
 
@@ -100,12 +101,10 @@ def measure(case: Case) -> Result:
             )
     spent = dict.fromkeys(calls, 0.0)
     for _ in range(ROUNDS):
-        contention = 3 * min(best[name] for name in case.rivals)
         for name, call in calls.items():
-            # A slow contender is repeated less, and not at all if it is far behind. The first
-            # call may have included compilation, hence the generous limit.
-            out_of_the_race = best[name] > max(contention, 10 * SECONDS_PER_CONTENDER)
-            if spent[name] < SECONDS_PER_CONTENDER and not out_of_the_race:
+            # A slow contender is repeated less. Its first call may have included compilation, so
+            # that one is trusted only if it was very long.
+            if spent[name] < SECONDS_PER_CONTENDER and best[name] < SECONDS_TO_TRUST_FIRST_CALL:
                 repeats = math.ceil(BURST_SECONDS / best[name])
                 seconds, _ = _burst(call, repeats)
                 best[name] = min(best[name], seconds)
