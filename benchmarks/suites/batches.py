@@ -59,7 +59,7 @@ def ensemble(m, n, k):
 
 
 def narrow(matrix):
-    return matrix.astype(np.uint8 if matrix.max() < 256 else np.uint16)
+    return matrix.astype(np.uint8 if matrix.max() < 256 else np.uint16, order="C")
 
 
 def all_pairs_case(work, matrix, target):

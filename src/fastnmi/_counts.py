@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,6 +49,9 @@ class Counts:
         self.labels(0)
         self.labels(1)
         return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return from_entries, ([self.entries()], self.cells.whole_weights, self.had_items)
 
     def noise(self, options: Options) -> list[Array | None]:
         """The masks of the noise row and the noise column."""

@@ -5,7 +5,7 @@ from ._kernels.count import MOST_ITEMS, count_sums
 from ._kernels.sums import Sums
 from ._labels.alignment import align
 from ._labels.column import Column
-from ._labels.reading import Labeling, read_both
+from ._labels.reading import Labeling, is_lazy, read_both
 from ._labels.weights import Weights
 from ._matching import matched_share
 from ._options import Options, needs_counts
@@ -21,10 +21,17 @@ def read_pair(
 
 
 def count_labelings(labels_true: Labeling, labels_pred: Labeling, options: Options) -> Counts:
+    if is_lazy(labels_true, labels_pred, options.sample_weight):
+        from ._dask import count_lazily
+
+        labelings = dict(zip(NAMES, (labels_true, labels_pred), strict=True))
+        return count_lazily(count_labelings, labelings, options)
     return tabulate(*read_pair(labels_true, labels_pred, options), options)
 
 
 def sum_labelings(labels_true: Labeling, labels_pred: Labeling, options: Options) -> Sums:
+    if is_lazy(labels_true, labels_pred, options.sample_weight):
+        return count_labelings(labels_true, labels_pred, options).sums(options)
     true, pred, weights = read_pair(labels_true, labels_pred, options)
     if (
         weights is None

@@ -5,13 +5,15 @@ from typing import Unpack
 
 import numpy as np
 
-from ._counts import NAMES, count
+from ._counts import NAMES, Counts, count
+from ._evaluation import sum_labelings
 from ._kernels.cells import Cells
 from ._kernels.count import MOST_ITEMS, count_sums
 from ._kernels.formulas import Formula
 from ._labels.alignment import align
-from ._labels.column import Array
-from ._labels.reading import Labeling, read
+from ._labels.arrays import read_array
+from ._labels.column import Array, Column, as_objects, object_array
+from ._labels.reading import Labeling, is_lazy, read
 from ._labels.weights import Weights
 from ._options import (
     DEFAULT_OPTIONS,
@@ -23,6 +25,8 @@ from ._options import (
     needs_counts,
     nothing_left,
 )
+
+_THREE = (*NAMES, "given")
 
 
 def _apply(cells: Cells, sides: Sequence[Side], options: Options) -> list[Array | None]:
@@ -51,6 +55,8 @@ def label_entropy(labels: Labeling, **options: Unpack[LabelOptions]) -> float:
     if checked.ignore_pred:
         raise ValueError("label_entropy has no side for ignore_pred. Use ignore_true.")
     formula = Formula("entropy_true", "arithmetic", 1.0, checked.nats_per_unit)
+    if is_lazy(labels):
+        return formula.of(sum_labelings(labels, labels, checked))
     column, weights = read(labels, "labels"), None
     if checked.sample_weight is not None:
         (column,), weights = align(
@@ -78,23 +84,20 @@ def conditional_mutual_info(
     1.0
     """
     checked = Options(**options)
-    names = (*NAMES, "given")
-    columns = list(map(read, (labels_true, labels_pred, given), names))
-    (true, pred, strata), weights = align(
-        columns, names, checked.sample_weight, checked.missing == "omit"
-    )
+    labelings = labels_true, labels_pred, given
+    weights: Weights | None
+    if is_lazy(*labelings, checked.sample_weight):
+        columns, weights = _distinct_triples(labelings, checked)
+    else:
+        columns, weights = _read_three(labelings, checked)
 
     # The chain rule: I(true; pred | given) = I(true; pred, given) - I(true; given).
-    pred, _ = pred.renumbered()
-    strata, stratum_codes = strata.renumbered()
-    n_strata = max(len(stratum_codes), 1)
-    joint = np.multiply(pred.codes, n_strata, dtype=np.int64)
-    joint += strata.codes
-    fine = count(true.codes, joint, weights, checked.n_jobs)
+    true, joint = columns[0], _Joint(*columns[1:])
+    fine = count(true.codes, joint.codes, weights, checked.n_jobs)
     sides = [
-        Side(names[0], true, 0, lambda: fine.row_codes, checked.ignore_true),
-        Side(names[1], pred, 1, lambda: fine.col_codes // n_strata, checked.ignore_pred),
-        Side(names[2], strata, 1, lambda: fine.col_codes % n_strata),
+        Side(_THREE[0], true, 0, lambda: fine.row_codes, checked.ignore_true),
+        Side(_THREE[1], joint.pred, 1, lambda: joint.split(fine.col_codes)[0], checked.ignore_pred),
+        Side(_THREE[2], joint.given, 1, lambda: joint.split(fine.col_codes)[1]),
     ]
     noise_rows, noise_cols = _apply(fine, sides, checked)
     rows, cols, sizes = fine.arrays()
@@ -102,3 +105,55 @@ def conditional_mutual_info(
     coarse_noise = None if noise_rows is None else noise_rows[coarse.row_codes]
     nats = fine.sums(noise_rows, noise_cols).information_beyond(coarse.sums(coarse_noise))
     return nats / checked.nats_per_unit if nats else 0.0
+
+
+class _Joint:
+    """One code for each pair of a cluster and a stratum."""
+
+    def __init__(self, pred: Column, given: Column) -> None:
+        self.pred, _ = pred.renumbered()
+        self.given, strata = given.renumbered()
+        self._n_strata = max(len(strata), 1)
+        self.codes = np.multiply(self.pred.codes, self._n_strata, dtype=np.int64)
+        self.codes += self.given.codes
+
+    def split(self, codes: Array) -> tuple[Array, Array]:
+        return np.divmod(codes, self._n_strata)
+
+    def labels(self, codes: Array) -> Array:
+        sides = map(Column.labels, (self.pred, self.given), self.split(codes))
+        return object_array(list(zip(*map(as_objects, sides), strict=True)))
+
+
+def _read_three(
+    labelings: Sequence[Labeling], options: Options
+) -> tuple[Sequence[Column], Weights | None]:
+    columns = list(map(read, labelings, _THREE))
+    return align(columns, _THREE, options.sample_weight, options.missing == "omit")
+
+
+def _count_triples(true: Labeling, pred: Labeling, given: Labeling, options: Options) -> Counts:
+    (first, *others), weights = _read_three((true, pred, given), options)
+    joint = _Joint(*others)
+    cells = count(first.codes, joint.codes, weights, options.n_jobs)
+    return Counts(cells, first, Column(joint.codes, joint.labels), len(first.codes) > 0)
+
+
+def _distinct_triples(
+    labelings: Sequence[Labeling], options: Options
+) -> tuple[Sequence[Column], Weights]:
+    """Dask labelings in memory, as one weighted item for each triple of labels."""
+    from ._dask import count_lazily
+
+    counts = count_lazily(_count_triples, dict(zip(_THREE, labelings, strict=True)), options)
+    if counts.had_items and not len(counts.cells):
+        raise nothing_left()
+    rows, cols, sizes, classes, pairs = counts.entries()
+    clusters, strata = (object_array([pair[side] for pair in pairs]) for side in (0, 1))
+    columns = [
+        read_array(labels, name, categories=True).take(positions)
+        for labels, name, positions in zip(
+            (classes, clusters, strata), _THREE, (rows, cols, cols), strict=True
+        )
+    ]
+    return columns, Weights(sizes, counts.cells.whole_weights)

@@ -63,12 +63,11 @@ class Options:
         self.n_jobs = None if n_jobs is None else _checked_n_jobs(n_jobs)
         self.drops_or_splits = bool(self.ignore_true or self.ignore_pred or self.noise)
 
-    def weighted(self, sample_weight: Any) -> "Options":
-        """These options with other weights."""
-        if sample_weight is self.sample_weight:
-            return self
+    def replace(self, **checked: Any) -> "Options":
+        """A copy with other values, which must need no checks."""
         options = copy.copy(self)
-        options.sample_weight = sample_weight
+        for name, value in checked.items():
+            setattr(options, name, value)
         return options
 
 

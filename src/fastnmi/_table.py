@@ -131,7 +131,8 @@ class ContingencyTable:
         return cls._of(counts, empty._settings(), labelled)
 
     def _count(self, labels_true: Labeling, labels_pred: Labeling, weights: Any) -> Counts:
-        counts = count_labelings(labels_true, labels_pred, self._options.weighted(weights))
+        options = self._options if weights is None else self._options.replace(sample_weight=weights)
+        counts = count_labelings(labels_true, labels_pred, options)
         counts.noise(self._options)
         return counts.detached()
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -67,8 +68,7 @@ def _members(
 ) -> Members:
     members = Members(len(side.labelings), n_items)
     if matrix is not None:
-        # Reading across the rows of memory would load every cache line once for each labeling.
-        members.set_rows(matrix if matrix.strides[1] <= 2 * matrix.itemsize else matrix.copy())
+        members.set_rows(_with_packed_rows(matrix, job.options.n_jobs))
         return members
     for i, column in enumerate(columns):
         if column.missing is None and not job.options.drops_or_splits:
@@ -84,6 +84,22 @@ def _members(
         ]
         members.set_one(i, column.codes, *flags)
     return members
+
+
+def _with_packed_rows(matrix: Array, n_jobs: int | None) -> Array:
+    """Reading across the rows of memory would load each cache line once for every labeling."""
+    if abs(matrix.strides[1]) <= max(abs(matrix.strides[0]), 2 * matrix.itemsize):
+        return matrix
+    packed = np.empty(matrix.shape, matrix.dtype)
+    # NumPy's own transposing copy is not tiled for the cache.
+    corners = list(product(range(0, len(matrix), 256), range(0, matrix.shape[1], 512)))
+
+    def copy(corner: tuple[int, int]) -> None:
+        tile = slice(corner[0], corner[0] + 256), slice(corner[1], corner[1] + 512)
+        packed[tile] = matrix[tile]
+
+    run_tasks(copy, corners, thread_count(n_jobs, matrix.size >> 19))
+    return packed
 
 
 def _flags(column: Column, k: int, name: str, ignore: str, options: Options) -> Array | None:

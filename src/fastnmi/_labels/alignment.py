@@ -10,6 +10,7 @@ from .._kernels.objects import encode_objects
 from .column import Column
 from .pandas import check_indexes
 from .reading import is_a
+from .refusals import unequal_lengths
 from .weights import Weights, read_weights
 
 
@@ -29,7 +30,7 @@ def align(
         if column.keys is not None:
             raise _mixed(name, names[0])
         if len(column.codes) != n_items:
-            raise _unequal(names[0], n_items, name, len(column.codes))
+            raise unequal_lengths(names[0], n_items, name, len(column.codes))
         if column.index is not None:
             indexes[name] = column.index
     weights = None
@@ -41,18 +42,10 @@ def align(
                 indexes["sample_weight"] = sample_weight.index
         weights = read_weights(sample_weight)
         if len(weights.values) != n_items:
-            raise _unequal(names[0], n_items, "sample_weight", len(weights.values))
+            raise unequal_lengths(names[0], n_items, "sample_weight", len(weights.values))
     if len(indexes) > 1:
         check_indexes(indexes)
     return columns, weights
-
-
-def _unequal(name: str, length: int, other_name: str, other_length: int) -> ValueError:
-    return ValueError(  # It opens with scikit-learn's words.
-        f"Found input variables with inconsistent numbers of samples: [{length}, {other_length}]. "
-        f"{name} and {other_name} must have the same length: give one entry for each item, or "
-        "pass mappings to match items by key."
-    )
 
 
 def _mixed(mapping: str, sequence: str) -> ValueError:

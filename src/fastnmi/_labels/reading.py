@@ -149,6 +149,8 @@ def _reader_for(cls: type) -> Reader:
         (is_a(cls, "pandas", "Index"), read_index),
         (is_a(cls, "pandas.api.extensions", "ExtensionArray"), read_pandas_values),
         (is_frame(cls), _read_frame),
+        (is_a(cls, "dask.array", "Array"), _read_dask),
+        (is_a(cls, "dask.dataframe", "Series", "Index", "DataFrame"), _read_dask),
         (hasattr(cls, "__arrow_c_stream__") or hasattr(cls, "__arrow_c_array__"), read_arrow),
         (issubclass(cls, Mapping) and not hasattr(cls, "toarray"), _read_mapping),
     ]
@@ -172,6 +174,19 @@ def _read_frame(frame: Any, name: str) -> Column:
     if frame.shape[1] != 1:
         raise not_one_dimensional(name, frame.shape)
     return read(columns_of(frame)[0][1], name)
+
+
+def _read_dask(lazy: Any, name: str) -> Column:
+    """For the functions that need all items in memory."""
+    return read(lazy.compute(), name)
+
+
+def is_lazy(*arguments: Any) -> bool:
+    """Whether any is a Dask array or Series."""
+    if "dask" not in sys.modules:
+        return False
+    classes: list[type] = list(map(type, arguments))
+    return _read_dask in map(_reader_for, classes)
 
 
 def _read_mapping(mapping: Mapping[Any, Any], name: str) -> Column:

@@ -14,6 +14,14 @@ def not_one_dimensional(name: str, shape: tuple[int, ...]) -> ValueError:
     )
 
 
+def unequal_lengths(name: str, length: int, other_name: str, other_length: int) -> ValueError:
+    return ValueError(
+        f"Found input variables with inconsistent numbers of samples: [{length}, {other_length}]. "
+        f"{name} and {other_name} must have the same length: give one entry for each item, or "
+        "pass mappings to match items by key."
+    )
+
+
 def not_a_labeling(name: str, what: str) -> ValueError:
     return ValueError(
         f"{name} is {what}, not a labeling. Pass a list, an array or a mapping with one label "
