@@ -4,6 +4,7 @@ from ._distributions.continuous import kl_divergence_continuous
 from ._distributions.discrete import cross_entropy, entropy, js_divergence, kl_divergence
 from ._information import conditional_mutual_info, label_entropy
 from ._labels.reading import Labels
+from ._moves import MoveScorer
 from ._scores import (
     adjusted_mutual_info_score,
     adjusted_rand_score,
@@ -32,6 +33,7 @@ nmi = normalized_mutual_info_score
 __all__ = [
     "ContingencyTable",
     "Labels",
+    "MoveScorer",
     "adjusted_mutual_info_score",
     "adjusted_rand_score",
     "ami",

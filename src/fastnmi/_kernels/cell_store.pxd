@@ -1,0 +1,109 @@
+# The counts of a table whose items move: a dense array if that is small, or else a hash table.
+# n items fill at most n cells and emptied cells are removed, so the hash table never grows.
+
+from libc.stdint cimport uint32_t, uint64_t
+from libc.stdlib cimport free
+
+from .hashing cimport mix
+from .machine cimport multiply_high
+from .memory cimport reserve_zeros
+
+
+cdef struct Entry:
+    uint32_t row
+    uint32_t col
+    uint32_t count  # 0 in an empty slot.
+
+
+cdef struct CellStore:
+    uint32_t* dense  # Row by row, or NULL.
+    size_t n_cols
+    Entry* slots
+    size_t n_slots
+
+
+cdef inline uint64_t most_dense_rows(uint64_t n_cols, uint64_t n) noexcept nogil:
+    return (16 * n + 1024) // (n_cols if n_cols else 1)
+
+
+cdef inline int store_open(CellStore* store, size_t n_rows, size_t n_cols, size_t n) except -1:
+    """`store` starts as zeros."""
+    store.n_cols = n_cols
+    if n_rows <= most_dense_rows(n_cols, n):
+        store.dense = <uint32_t*>reserve_zeros(n_rows * n_cols * sizeof(uint32_t))
+    else:
+        store.n_slots = 3 * n + 2
+        store.slots = <Entry*>reserve_zeros(store.n_slots * sizeof(Entry))
+    return 0
+
+
+cdef inline void store_free(CellStore* store) noexcept nogil:
+    free(store.dense)
+    free(store.slots)
+
+
+cdef inline size_t home(const CellStore* store, uint32_t row, uint32_t col) noexcept nogil:
+    # The address is the seed, so that no fixed input is slow in every process.
+    cdef uint64_t key = (<uint64_t>row << 32 | col) ^ <size_t>store.slots
+    return multiply_high(mix(key, 0x9e3779b97f4a7c15ULL) * 0xd6e8feb86659fd93ULL, store.n_slots)
+
+
+cdef inline size_t after(const CellStore* store, size_t slot) noexcept nogil:
+    return slot + 1 if slot + 1 < store.n_slots else 0
+
+
+cdef inline Entry* find(const CellStore* store, uint32_t row, uint32_t col) noexcept nogil:
+    """The cell's entry, or the empty one where it belongs."""
+    cdef size_t slot = home(store, row, col)
+    cdef Entry* entry = &store.slots[slot]
+    while min(entry.count, (entry.row ^ row) | (entry.col ^ col)):  # One branch, not three.
+        slot = after(store, slot)
+        entry = &store.slots[slot]
+    return entry
+
+
+cdef inline void close_hole(CellStore* store, size_t hole) noexcept nogil:
+    """Pull back the entries that an emptied slot would cut off from their homes."""
+    cdef size_t slot = after(store, hole)
+    cdef Entry* entry = &store.slots[slot]
+    while entry.count:
+        # Unsigned differences wrap, which keeps the order of distances around the table.
+        if slot - home(store, entry.row, entry.col) >= slot - hole:
+            store.slots[hole] = entry[0]
+            entry.count = 0
+            hole = slot
+        slot = after(store, slot)
+        entry = &store.slots[slot]
+
+
+cdef inline uint32_t count_at(const CellStore* store, uint32_t row, uint32_t col) noexcept nogil:
+    if store.dense != NULL:
+        return store.dense[row * store.n_cols + col]
+    return find(store, row, col).count
+
+
+cdef inline uint32_t put(CellStore* store, uint32_t row, uint32_t col, uint32_t n) noexcept nogil:
+    """Add n items to a cell, and return its count without them."""
+    cdef uint32_t* count
+    cdef Entry* entry
+    if store.dense != NULL:
+        count = &store.dense[row * store.n_cols + col]
+    else:
+        entry = find(store, row, col)
+        entry.row, entry.col = row, col
+        count = &entry.count
+    count[0] += n
+    return count[0] - n
+
+
+cdef inline uint32_t take(CellStore* store, uint32_t row, uint32_t col, uint32_t n) noexcept nogil:
+    """Remove n items from a cell that has them, and return its count without them."""
+    if store.dense != NULL:
+        store.dense[row * store.n_cols + col] -= n
+        return store.dense[row * store.n_cols + col]
+    cdef Entry* entry = find(store, row, col)
+    entry.count -= n
+    if entry.count:
+        return entry.count
+    close_hole(store, entry - store.slots)
+    return 0

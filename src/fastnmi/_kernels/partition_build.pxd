@@ -1,0 +1,129 @@
+# Allocates a Partition and counts its tables, from a private copy of the codes.
+
+from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.stdlib cimport free
+from libc.string cimport memset
+
+from .cell_store cimport CellStore, Entry, home, put, store_free, store_open
+from .codes cimport BLOCK, Bounds, Codes, block_length, reach, read_positions
+from .formulas cimport counts_pairs
+from .machine cimport prefetch
+from .members cimport members_free, members_open
+from .memory cimport reserve, reserve_zeros
+from .partition cimport (
+    OMITTED, STEPS_AT_ONCE, Partition, Reference, mean_score, record_of, score_with, term,
+)
+from .sums cimport Totals, add_counter, add_counters, totals_of
+from .wide cimport Wide
+
+
+cdef struct Source:  # A reference as it was given. Its rows are its codes less their least.
+    Codes codes
+    Bounds bounds
+    int32_t omitted_row  # Or OMITTED, if there is none.
+
+
+cdef inline int partition_open(Partition* p, const Source* sources) except -1:
+    """`p` has its settings and three lengths, and is otherwise zeros. Free it even on failure."""
+    cdef size_t n = p.n_items, most_rows = 0
+    cdef Reference* reference
+    cdef Py_ssize_t r
+    p.references = <Reference*>reserve_zeros(p.n_references * sizeof(Reference))
+    for r in range(p.n_references):
+        reference = &p.references[r]
+        reference.n_rows = <uint32_t>reach(sources[r].bounds) + 1
+        reference.sizes = <uint32_t*>reserve_zeros(p.n_clusters * sizeof(uint32_t))
+        store_open(&reference.store, reference.n_rows, p.n_clusters, n)
+        most_rows = max(most_rows, reference.n_rows)
+    p.records = <int32_t*>reserve(n * (p.n_references + 1) * sizeof(int32_t))
+    if not counts_pairs(p.settings.kind):
+        p.steps = <Wide*>reserve_zeros((n + STEPS_AT_ONCE) * sizeof(Wide))
+    p.row_list = <uint32_t*>reserve(most_rows * sizeof(uint32_t))
+    p.row_seen = <uint8_t*>reserve_zeros(most_rows)
+    return members_open(&p.members, n, p.n_clusters)
+
+
+cdef inline void partition_free(Partition* p) noexcept nogil:
+    cdef Py_ssize_t r
+    for r in range(p.n_references if p.references != NULL else 0):
+        store_free(&p.references[r].store)
+        free(p.references[r].sizes)
+    free(p.references)
+    free(p.records)
+    free(p.steps)
+    free(p.row_list)
+    free(p.row_seen)
+    members_free(&p.members)
+
+
+cdef inline void count_block(
+    CellStore store, const uint32_t* rows, const uint32_t* cols, int count, uint32_t omitted_row
+) noexcept nogil:
+    cdef int i
+    if store.dense == NULL:
+        for i in range(count):
+            prefetch(&store.slots[home(&store, rows[i], cols[i])])
+    for i in range(count):
+        put(&store, rows[i], cols[i], rows[i] != omitted_row)
+
+
+cdef inline void record_block(
+    int32_t* out, Py_ssize_t stride, const uint32_t* codes, int count, uint32_t omitted
+) noexcept nogil:
+    cdef int i
+    for i in range(count):
+        out[i * stride] = OMITTED if codes[i] == omitted else <int32_t>codes[i]
+
+
+cdef inline void sum_table(Partition* p, Reference* reference) noexcept nogil:
+    cdef Totals rows = totals_of(0), cols = rows, cells = rows
+    cdef uint32_t* row_sizes = p.row_list
+    cdef uint32_t* sizes = reference.sizes
+    cdef const uint32_t* counts
+    cdef Entry entry
+    cdef size_t i, col, n_cols = p.n_clusters
+    cdef uint32_t size, n = 0
+    if reference.store.dense != NULL:
+        add_counters(&cells, reference.store.dense, reference.n_rows * n_cols)
+        for i in range(reference.n_rows):
+            counts, size = reference.store.dense + i * n_cols, 0
+            for col in range(n_cols):
+                sizes[col] += counts[col]
+                size += counts[col]
+            row_sizes[i] = size
+    else:
+        memset(row_sizes, 0, reference.n_rows * sizeof(uint32_t))
+        for i in range(reference.store.n_slots):
+            entry = reference.store.slots[i]  # An empty one adds zeros.
+            add_counter(&cells, entry.count)
+            row_sizes[entry.row] += entry.count
+            sizes[entry.col] += entry.count
+    for i in range(reference.n_rows):
+        n += row_sizes[i]
+    add_counters(&rows, row_sizes, reference.n_rows)
+    add_counters(&cols, sizes, n_cols)
+    reference.n, reference.items = n, term(p, totals_of(n))
+    reference.rows, reference.cols, reference.cells = term(p, rows), term(p, cols), term(p, cells)
+    reference.score = score_with(p, reference, reference.cols, reference.cells)
+
+
+cdef inline void partition_count(
+    Partition* p, const Codes* labels, const Source* sources
+) noexcept nogil:
+    cdef uint32_t[BLOCK] rows, cols
+    cdef Py_ssize_t r, start = 0, stride = p.n_references + 1
+    cdef int count
+    cdef double total = 0
+    while start < p.n_items:
+        count = block_length(start, p.n_items)
+        read_positions(labels, Bounds(0, p.n_clusters - 1), start, count, cols)
+        record_block(record_of(p, start), stride, cols, count, OMITTED)
+        for r in range(p.n_references):
+            read_positions(&sources[r].codes, sources[r].bounds, start, count, rows)
+            record_block(record_of(p, start) + r + 1, stride, rows, count, sources[r].omitted_row)
+            count_block(p.references[r].store, rows, cols, count, sources[r].omitted_row)
+        start += count
+    for r in range(p.n_references):
+        sum_table(p, &p.references[r])
+        total += p.references[r].score
+    p.score = mean_score(p, total)

@@ -1,0 +1,111 @@
+# How merging two clusters edits a Partition.
+
+from libc.stdint cimport int32_t, uint32_t
+
+from .cell_store cimport count_at, put, take
+from .members cimport clear_cluster, first_member, join
+from .partition cimport OMITTED, Partition, Reference, mean_score, record_of, score_with, term
+from .sums cimport totals_of
+from .wide cimport Wide, minus, plus
+
+
+cdef inline void thread_members(Partition* p) noexcept nogil:
+    if p.members.threaded:
+        return
+    cdef int32_t i
+    for i in range(p.n_clusters):
+        clear_cluster(&p.members, i)
+    for i in range(p.n_items):
+        join(&p.members, i, record_of(p, i)[0])
+    p.members.threaded = True
+
+
+cdef inline uint32_t list_rows(Partition* p, Py_ssize_t r, int32_t cluster) noexcept nogil:
+    """Fill `row_list` with a superset of the cluster's rows, no longer than it has items."""
+    cdef Reference* reference = &p.references[r]
+    cdef uint32_t i, length = 0
+    if reference.sizes[cluster] == 0:
+        return 0
+    if reference.n_rows <= reference.sizes[cluster]:
+        for i in range(reference.n_rows):
+            p.row_list[i] = i
+        return reference.n_rows
+    thread_members(p)
+    cdef int32_t row, item = first_member(&p.members, cluster)
+    while item < p.n_items:
+        row = record_of(p, item)[r + 1]
+        if row != OMITTED and not p.row_seen[row]:
+            p.row_seen[row] = True
+            p.row_list[length] = row
+            length += 1
+        item = p.members.links[item].next
+    for i in range(length):
+        p.row_seen[p.row_list[i]] = False
+    return length
+
+
+cdef inline Wide united(const Partition* p, Wide total, uint32_t x, uint32_t y) noexcept nogil:
+    """A sum after groups of x and y items become one."""
+    if x == 0 or y == 0:
+        return total
+    cdef Wide apart = plus(term(p, totals_of(x)), term(p, totals_of(y)))
+    return plus(total, minus(term(p, totals_of(x + y)), apart))
+
+
+cdef inline double try_merge(Partition* p, int32_t a, int32_t b) noexcept nogil:
+    if a == b:
+        return 0
+    cdef Reference* reference
+    cdef Wide cols, cells
+    cdef uint32_t i, row
+    cdef double total = 0
+    cdef Py_ssize_t r
+    for r in range(p.n_references):
+        reference = &p.references[r]
+        cells = reference.cells
+        # Only rows that both clusters have change the sum, so the smaller one lists them.
+        for i in range(list_rows(p, r, a if reference.sizes[a] < reference.sizes[b] else b)):
+            row = p.row_list[i]
+            cells = united(
+                p, cells, count_at(&reference.store, row, a), count_at(&reference.store, row, b)
+            )
+        cols = united(p, reference.cols, reference.sizes[a], reference.sizes[b])
+        total += score_with(p, reference, cols, cells)
+    return mean_score(p, total) - p.score
+
+
+cdef inline void relabel(Partition* p, int32_t a, int32_t b) noexcept nogil:
+    thread_members(p)
+    cdef int32_t following, item = first_member(&p.members, b)
+    while item < p.n_items:
+        following = p.members.links[item].next
+        record_of(p, item)[0] = a
+        join(&p.members, item, a)
+        item = following
+    clear_cluster(&p.members, b)
+
+
+cdef inline double make_merge(Partition* p, int32_t a, int32_t b) noexcept nogil:
+    if a == b:
+        return p.score
+    cdef Reference* reference
+    cdef uint32_t i, row, count, joined
+    cdef double total = 0
+    cdef Py_ssize_t r
+    for r in range(p.n_references):
+        reference = &p.references[r]
+        for i in range(list_rows(p, r, b)):
+            row = p.row_list[i]
+            count = count_at(&reference.store, row, b)
+            if count:
+                take(&reference.store, row, b, count)
+                joined = put(&reference.store, row, a, count)
+                reference.cells = united(p, reference.cells, joined, count)
+        reference.cols = united(p, reference.cols, reference.sizes[a], reference.sizes[b])
+        reference.sizes[a] += reference.sizes[b]
+        reference.sizes[b] = 0
+        reference.score = score_with(p, reference, reference.cols, reference.cells)
+        total += reference.score
+    relabel(p, a, b)
+    p.score = mean_score(p, total)
+    return p.score

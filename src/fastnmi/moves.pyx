@@ -1,0 +1,287 @@
+# cython: binding=False, embedsignature=True, embedsignature.format=clinic
+"""The compiled half of `MoveScorer`, and the functions that moves.pxd declares.
+
+The methods never release the GIL, and hold a critical section where there is none, so each is
+atomic. Code that does release it must first `acquire` the scorer, which shuts all others out.
+"""
+
+cimport cython
+cimport numpy as cnp
+from cpython.number cimport PyNumber_AsSsize_t
+from cpython.object cimport PyObject
+from cpython.ref cimport Py_DECREF, Py_INCREF
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint64_t
+from libc.stdlib cimport free
+from libc.string cimport memcpy, memset
+
+from ._kernels.cell_store cimport most_dense_rows
+from ._kernels.codes cimport Bounds, Codes, find_bounds, reach, view_codes
+from ._kernels.formulas cimport Formula
+from ._kernels.memory cimport reserve
+from ._kernels.partition cimport OMITTED, Partition, make_move, record_of, try_move, try_moves
+from ._kernels.partition_build cimport Source, partition_count, partition_free, partition_open
+from ._kernels.partition_merge cimport make_merge, try_merge
+from ._kernels.vectors cimport new_vector
+
+from ._kernels.numbers import renumber
+
+cnp.import_array()
+
+
+cdef enum Status:
+    UNBUILT
+    READY
+    ACQUIRED
+
+
+cdef struct Owned:  # What a Handle points to.
+    Partition partition
+    PyObject* owner
+    Status status
+
+
+cdef int refuse(const char* what, Py_ssize_t value, Py_ssize_t limit) except -1 with gil:
+    name = what.decode("ascii")
+    remedy = " Build it with a larger n_clusters." if name == "cluster" and value >= 0 else ""
+    raise IndexError(
+        f"{name} {value} is out of range: this scorer has {limit} {name}s, numbered from 0.{remedy}"
+    )
+
+
+cdef inline int check_item(Handle handle, Py_ssize_t item) except -1 nogil:
+    cdef Py_ssize_t limit = (<Partition*>handle).n_items
+    return 0 if <size_t>item < <size_t>limit else refuse("item", item, limit)
+
+
+cdef inline int check_cluster(Handle handle, Py_ssize_t cluster) except -1 nogil:
+    cdef Py_ssize_t limit = (<Partition*>handle).n_clusters
+    return 0 if <size_t>cluster < <size_t>limit else refuse("cluster", cluster, limit)
+
+
+cdef Handle acquire(object scorer) except NULL:
+    if not isinstance(scorer, Scorer):
+        raise TypeError(f"acquire takes a MoveScorer, not {type(scorer).__name__}.")
+    cdef Handle handle
+    with cython.critical_section(scorer):
+        handle = ready(<Scorer>scorer)
+        (<Owned*>handle).status = ACQUIRED
+    Py_INCREF(scorer)
+    return handle
+
+
+cdef void release(Handle handle) noexcept:
+    if handle == NULL:
+        return
+    cdef Scorer scorer = <Scorer>(<Owned*>handle).owner
+    with cython.critical_section(scorer):
+        if scorer.owned.status == ACQUIRED:
+            scorer.owned.status = READY
+            Py_DECREF(scorer)
+
+
+cdef Py_ssize_t n_items(Handle handle) noexcept nogil:
+    return (<Partition*>handle).n_items
+
+
+cdef Py_ssize_t n_clusters(Handle handle) noexcept nogil:
+    return (<Partition*>handle).n_clusters
+
+
+cdef Py_ssize_t label(Handle handle, Py_ssize_t item) except -1 nogil:
+    check_item(handle, item)
+    return record_of(<Partition*>handle, item)[0]
+
+
+cdef double score(Handle handle) noexcept nogil:
+    return (<Partition*>handle).score
+
+
+cdef double delta(Handle handle, Py_ssize_t item, Py_ssize_t cluster) except? -1 nogil:
+    check_item(handle, item)
+    check_cluster(handle, cluster)
+    cdef double change
+    try_move(<Partition*>handle, item, <int32_t>cluster, &change)
+    return change
+
+
+cdef int deltas(Handle handle, Py_ssize_t item, double* out) except -1 nogil:
+    check_item(handle, item)
+    try_moves(<Partition*>handle, item, out)
+    return 0
+
+
+cdef double merge_delta(Handle handle, Py_ssize_t a, Py_ssize_t b) except? -1 nogil:
+    check_cluster(handle, a)
+    check_cluster(handle, b)
+    return try_merge(<Partition*>handle, <int32_t>a, <int32_t>b)
+
+
+cdef double move(Handle handle, Py_ssize_t item, Py_ssize_t cluster) except? -1 nogil:
+    check_item(handle, item)
+    check_cluster(handle, cluster)
+    make_move(<Partition*>handle, item, <int32_t>cluster)
+    return score(handle)
+
+
+cdef double merge(Handle handle, Py_ssize_t a, Py_ssize_t b) except? -1 nogil:
+    check_cluster(handle, a)
+    check_cluster(handle, b)
+    return make_merge(<Partition*>handle, <int32_t>a, <int32_t>b)
+
+
+cdef inline Handle ready(Scorer scorer) except NULL:
+    if scorer.owned.status == READY:
+        return <Handle>&scorer.owned
+    if scorer.owned.status == UNBUILT:
+        raise RuntimeError("This MoveScorer is not initialised: call MoveScorer.__init__ first.")
+    raise RuntimeError(
+        "Cython code has acquired this MoveScorer and not yet released it. Call release when "
+        "done with a handle, and give each thread its own copy.copy(scorer)."
+    )
+
+
+cdef inline Py_ssize_t position(number) except? -1:
+    return PyNumber_AsSsize_t(number, IndexError)
+
+
+cdef describe(Source* source, const Partition* p, cnp.ndarray codes, omitted):
+    """Returns the array that `source` points into, which the caller must keep alive."""
+    view_codes(&source.codes, codes)
+    if len(codes) != p.n_items:
+        raise ValueError("references and labels must have one length")
+    source.bounds = find_bounds(&source.codes, 0, p.n_items)
+    cdef uint64_t span = reach(source.bounds)
+    cdef Py_ssize_t most = most_dense_rows(p.n_clusters, p.n_items)
+    renumbered = None
+    if span >= <uint64_t>min(p.n_items + 256, INT32_MAX):
+        renumbered = renumber(codes)
+    elif span >= <uint64_t>most:  # Closing gaps pays only if it makes the table dense.
+        renumbered = renumber(codes, most)
+    if renumbered is not None:
+        codes, values = renumbered
+        view_codes(&source.codes, codes)
+        source.bounds = Bounds(0, max(len(values) - 1, 0))
+        if omitted is not None:
+            omitted = next(iter((values == omitted).nonzero()[0].tolist()), None)
+    source.omitted_row = OMITTED
+    if omitted is not None and source.bounds.low <= omitted <= source.bounds.high:
+        source.omitted_row = omitted - source.bounds.low
+    return codes
+
+
+cdef int build(Partition* p, list references, cnp.ndarray labels) except -1:
+    cdef Codes clusters
+    view_codes(&clusters, labels)
+    cdef Source* sources = <Source*>reserve(p.n_references * sizeof(Source))
+    cdef list arrays = []
+    cdef Py_ssize_t r
+    try:
+        for r in range(p.n_references):
+            codes, omitted = references[r]
+            arrays.append(describe(&sources[r], p, <cnp.ndarray?>codes, omitted))
+        partition_open(p, sources)
+        with nogil:
+            partition_count(p, &clusters, sources)
+    finally:
+        free(sources)
+    return 0
+
+
+cdef class Scorer:
+    """Base of `MoveScorer`, which checks the arguments."""
+
+    cdef Owned owned
+
+    def __dealloc__(self):
+        partition_free(&self.owned.partition)
+
+    def _build(
+        self, list references not None, cnp.ndarray labels not None, Py_ssize_t n_clusters,
+        Formula formula not None,
+    ):
+        """Each reference is its codes, and None or the code of the items to omit."""
+        cdef Partition p
+        memset(&p, 0, sizeof(Partition))
+        p.settings = formula.settings
+        p.n_items, p.n_clusters, p.n_references = len(labels), n_clusters, len(references)
+        if not (references and min(p.n_items, 1) <= n_clusters <= INT32_MAX - p.n_items):
+            raise ValueError("the number of references, items or clusters is out of range")
+        try:
+            build(&p, references, labels)
+            with cython.critical_section(self):
+                if self.owned.status != UNBUILT:
+                    raise RuntimeError("This MoveScorer is already initialised. Make a new one.")
+                self.owned = Owned(p, <PyObject*>self, READY)
+        except BaseException:
+            partition_free(&p)
+            raise
+
+    def _records(self):
+        """A row for each item: its cluster, then its code in each reference, or -1 if omitted."""
+        cdef Partition* p = <Partition*>ready(self)
+        cdef cnp.ndarray out = new_vector(p.n_items * (p.n_references + 1), cnp.NPY_INT32)
+        with cython.critical_section(self):
+            ready(self)
+            memcpy(cnp.PyArray_DATA(out), p.records, cnp.PyArray_NBYTES(out))
+        return out.reshape(p.n_items, p.n_references + 1)
+
+    @property
+    def n_items(self):
+        """The number of items."""
+        return self.owned.partition.n_items
+
+    @property
+    def n_clusters(self):
+        """The number of clusters, empty ones included."""
+        return self.owned.partition.n_clusters
+
+    @property
+    def score(self):
+        """The score against one reference, or the mean over several."""
+        with cython.critical_section(self):
+            return score(ready(self))
+
+    @property
+    def labels(self):
+        """A copy of the current labels, as an int64 array."""
+        cdef Py_ssize_t item, n = n_items(ready(self))
+        cdef cnp.ndarray labels = new_vector(n, cnp.NPY_INT64)
+        cdef int64_t* out = <int64_t*>cnp.PyArray_DATA(labels)
+        cdef Partition* p
+        with cython.critical_section(self):
+            p = <Partition*>ready(self)
+            for item in range(n):
+                out[item] = record_of(p, item)[0]
+        return labels
+
+    def delta(self, item, cluster):
+        """The change in score if `item` moved to `cluster`. Changes nothing."""
+        cdef Py_ssize_t i = position(item), c = position(cluster)
+        with cython.critical_section(self):
+            return delta(ready(self), i, c)
+
+    def deltas(self, item):
+        """`delta(item, cluster)` for every cluster, as an array."""
+        cdef Py_ssize_t i = position(item)
+        cdef cnp.ndarray out = new_vector(n_clusters(ready(self)), cnp.NPY_FLOAT64)
+        with cython.critical_section(self):
+            deltas(ready(self), i, <double*>cnp.PyArray_DATA(out))
+        return out
+
+    def move(self, item, cluster):
+        """Move `item` to `cluster`, and return the new score."""
+        cdef Py_ssize_t i = position(item), c = position(cluster)
+        with cython.critical_section(self):
+            return move(ready(self), i, c)
+
+    def merge_delta(self, a, b):
+        """The change in score if cluster `b` joined cluster `a`. Changes nothing."""
+        cdef Py_ssize_t into = position(a), source = position(b)
+        with cython.critical_section(self):
+            return merge_delta(ready(self), into, source)
+
+    def merge(self, a, b):
+        """Move every item of cluster `b` to cluster `a`, and return the new score."""
+        cdef Py_ssize_t into = position(a), source = position(b)
+        with cython.critical_section(self):
+            return merge(ready(self), into, source)
