@@ -157,7 +157,7 @@ def test_missing_references_in_any_container(container):
     for missing in ("omit", "label"):
         scorer = MoveScorer(NULLABLE[container](true), START, missing=missing)
         assert scorer.move(3, 0) == nmi(true, moved(START, 3, 0), missing=missing)
-    with pytest.raises(ValueError, match=r"references contains NaN.*missing="):
+    with pytest.raises(ValueError, match=r"references.* contains NaN.*missing="):
         MoveScorer(NULLABLE[container](true), START)
 
 

@@ -1,7 +1,7 @@
 """`MoveScorer`: its arguments, errors and pickles. The operations are in moves.pyx."""
 
 import operator
-from collections.abc import Sequence, Set, Sized, ValuesView
+from collections.abc import Sequence, Set, ValuesView
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from .moves import Scorer
 Reference = tuple[Array, int | None]  # Codes, and the code of the items to omit.
 
 PICKLE_VERSION = 1
+CONTAINER_METHODS = ("__len__", "__array__", "__dlpack__")
 MOVABLE = tuple(name for name, score in SCORES.items() if score.supports_moves)
 
 
@@ -128,7 +129,7 @@ def _several(references: Any, n_items: int) -> list[Labeling] | None:
     if isinstance(references, (Sequence, ValuesView)):
         first = next(iter(references), None)
         is_label = isinstance(first, (str, bytes, tuple, Set)) or getattr(first, "ndim", 1) == 0
-        if isinstance(first, Sized) and not is_label:
+        if not is_label and any(hasattr(first, name) for name in CONTAINER_METHODS):
             return list(references)
     return None
 

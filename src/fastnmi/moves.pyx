@@ -17,15 +17,22 @@ from libc.string cimport memcpy, memset
 from ._kernels.cell_store cimport most_dense_rows
 from ._kernels.codes cimport Bounds, Codes, find_bounds, reach, view_codes
 from ._kernels.formulas cimport Formula
+from ._kernels.machine cimport baseline_void
 from ._kernels.memory cimport reserve
-from ._kernels.partition cimport OMITTED, Partition, make_move, record_of, try_move, try_moves
+from ._kernels.partition cimport OMITTED, Partition, record_of
 from ._kernels.partition_build cimport Source, partition_count, partition_free, partition_open
 from ._kernels.partition_merge cimport make_merge, try_merge
+from ._kernels.partition_move cimport score_any_move, score_plain_move, try_moves
 from ._kernels.vectors cimport new_vector
 
 from ._kernels.numbers import renumber
 
 cnp.import_array()
+
+
+cdef extern from "machine.h":
+    # Like baseline_void, and the function is itself never inlined.
+    ctypedef void separate_void "Py_NO_INLINE FASTNMI_FOR_BASELINE void"
 
 
 cdef enum Status:
@@ -56,6 +63,19 @@ cdef inline int check_item(Handle handle, Py_ssize_t item) except -1 nogil:
 cdef inline int check_cluster(Handle handle, Py_ssize_t cluster) except -1 nogil:
     cdef Py_ssize_t limit = (<Partition*>handle).n_clusters
     return 0 if <size_t>cluster < <size_t>limit else refuse("cluster", cluster, limit)
+
+
+cdef separate_void any_move(
+    Partition* p, Py_ssize_t item, int32_t cluster, bint commit, double* after
+) noexcept nogil:
+    after[0] = score_any_move(p, item, cluster, commit)
+
+
+cdef inline baseline_void one_move(
+    Partition* p, Py_ssize_t item, int32_t cluster, bint commit, double* after
+) noexcept nogil:
+    if not score_plain_move(p, item, cluster, commit, after):
+        any_move(p, item, cluster, commit, after)
 
 
 cdef Handle acquire(object scorer) except NULL:
@@ -99,9 +119,9 @@ cdef double score(Handle handle) noexcept nogil:
 cdef double delta(Handle handle, Py_ssize_t item, Py_ssize_t cluster) except? -1 nogil:
     check_item(handle, item)
     check_cluster(handle, cluster)
-    cdef double change
-    try_move(<Partition*>handle, item, <int32_t>cluster, &change)
-    return change
+    cdef double after
+    one_move(<Partition*>handle, item, <int32_t>cluster, False, &after)
+    return after - score(handle)
 
 
 cdef int deltas(Handle handle, Py_ssize_t item, double* out) except -1 nogil:
@@ -119,7 +139,7 @@ cdef double merge_delta(Handle handle, Py_ssize_t a, Py_ssize_t b) except? -1 no
 cdef double move(Handle handle, Py_ssize_t item, Py_ssize_t cluster) except? -1 nogil:
     check_item(handle, item)
     check_cluster(handle, cluster)
-    make_move(<Partition*>handle, item, <int32_t>cluster)
+    one_move(<Partition*>handle, item, <int32_t>cluster, True, &(<Partition*>handle).score)
     return score(handle)
 
 
@@ -151,7 +171,7 @@ cdef describe(Source* source, const Partition* p, cnp.ndarray codes, omitted):
         raise ValueError("references and labels must have one length")
     source.bounds = find_bounds(&source.codes, 0, p.n_items)
     cdef uint64_t span = reach(source.bounds)
-    cdef Py_ssize_t most = most_dense_rows(p.n_clusters, p.n_items)
+    cdef Py_ssize_t most = most_dense_rows(p.n_clusters, p.n_items, p.n_references)
     renumbered = None
     if span >= <uint64_t>min(p.n_items + 256, INT32_MAX):
         renumbered = renumber(codes)

@@ -10,9 +10,9 @@ from .memory cimport reserve_zeros
 
 
 cdef struct Entry:
+    uint32_t count  # 0 in an empty slot. First, so that its address is the entry's.
     uint32_t row
     uint32_t col
-    uint32_t count  # 0 in an empty slot.
 
 
 cdef struct CellStore:
@@ -22,14 +22,18 @@ cdef struct CellStore:
     size_t n_slots
 
 
-cdef inline uint64_t most_dense_rows(uint64_t n_cols, uint64_t n) noexcept nogil:
-    return (16 * n + 1024) // (n_cols if n_cols else 1)
+cdef inline uint64_t most_dense_rows(uint64_t n_cols, uint64_t n, uint64_t n_tables) noexcept nogil:
+    """Dense cells are the quicker, so they get more room while all tables together are small."""
+    cdef uint64_t small = 1 << 21
+    return (max(16 * n, min(128 * n, small // n_tables)) + 1024) // (n_cols if n_cols else 1)
 
 
-cdef inline int store_open(CellStore* store, size_t n_rows, size_t n_cols, size_t n) except -1:
+cdef inline int store_open(
+    CellStore* store, size_t n_rows, size_t n_cols, size_t n, size_t n_tables
+) except -1:
     """`store` starts as zeros."""
     store.n_cols = n_cols
-    if n_rows <= most_dense_rows(n_cols, n):
+    if n_rows <= most_dense_rows(n_cols, n, n_tables):
         store.dense = <uint32_t*>reserve_zeros(n_rows * n_cols * sizeof(uint32_t))
     else:
         store.n_slots = 3 * n + 2
@@ -76,34 +80,21 @@ cdef inline void close_hole(CellStore* store, size_t hole) noexcept nogil:
         entry = &store.slots[slot]
 
 
-cdef inline uint32_t count_at(const CellStore* store, uint32_t row, uint32_t col) noexcept nogil:
+cdef inline uint32_t* counter(const CellStore* store, uint32_t row, uint32_t col) noexcept nogil:
+    """Where a cell's count is. After writing there, call `filled` or `drained`."""
     if store.dense != NULL:
-        return store.dense[row * store.n_cols + col]
-    return find(store, row, col).count
+        return &store.dense[row * store.n_cols + col]
+    return &find(store, row, col).count
 
 
-cdef inline uint32_t put(CellStore* store, uint32_t row, uint32_t col, uint32_t n) noexcept nogil:
-    """Add n items to a cell, and return its count without them."""
-    cdef uint32_t* count
-    cdef Entry* entry
-    if store.dense != NULL:
-        count = &store.dense[row * store.n_cols + col]
-    else:
-        entry = find(store, row, col)
-        entry.row, entry.col = row, col
-        count = &entry.count
-    count[0] += n
-    return count[0] - n
+cdef inline void filled(
+    const CellStore* store, uint32_t* count, uint32_t row, uint32_t col
+) noexcept nogil:
+    if store.dense == NULL:
+        (<Entry*>count).row, (<Entry*>count).col = row, col
 
 
-cdef inline uint32_t take(CellStore* store, uint32_t row, uint32_t col, uint32_t n) noexcept nogil:
-    """Remove n items from a cell that has them, and return its count without them."""
-    if store.dense != NULL:
-        store.dense[row * store.n_cols + col] -= n
-        return store.dense[row * store.n_cols + col]
-    cdef Entry* entry = find(store, row, col)
-    entry.count -= n
-    if entry.count:
-        return entry.count
-    close_hole(store, entry - store.slots)
-    return 0
+cdef inline void drained(CellStore* store, uint32_t* count) noexcept nogil:
+    """Other counters may move."""
+    if store.dense == NULL and count[0] == 0:
+        close_hole(store, <Entry*>count - store.slots)

@@ -4,16 +4,17 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from .cell_store cimport CellStore, Entry, home, put, store_free, store_open
+from .cell_store cimport CellStore, Entry, counter, filled, home, store_free, store_open
 from .codes cimport BLOCK, Bounds, Codes, block_length, reach, read_positions
 from .formulas cimport counts_pairs
 from .machine cimport prefetch
 from .members cimport members_free, members_open
 from .memory cimport reserve, reserve_zeros
 from .partition cimport (
-    OMITTED, STEPS_AT_ONCE, Partition, Reference, mean_score, record_of, score_with, term,
+    OMITTED, Partition, Reference, exact_with, mean_score, record_of, score_with, term,
 )
-from .sums cimport Totals, add_counter, add_counters, totals_of
+from .partition_move cimport STEPS_AT_ONCE
+from .sums cimport Exact, Summary, Totals, add_counter, add_counters, fill_entropies, totals_of
 from .wide cimport Wide
 
 
@@ -33,7 +34,7 @@ cdef inline int partition_open(Partition* p, const Source* sources) except -1:
         reference = &p.references[r]
         reference.n_rows = <uint32_t>reach(sources[r].bounds) + 1
         reference.sizes = <uint32_t*>reserve_zeros(p.n_clusters * sizeof(uint32_t))
-        store_open(&reference.store, reference.n_rows, p.n_clusters, n)
+        store_open(&reference.store, reference.n_rows, p.n_clusters, n, p.n_references)
         most_rows = max(most_rows, reference.n_rows)
     p.records = <int32_t*>reserve(n * (p.n_references + 1) * sizeof(int32_t))
     if not counts_pairs(p.settings.kind):
@@ -59,20 +60,25 @@ cdef inline void partition_free(Partition* p) noexcept nogil:
 cdef inline void count_block(
     CellStore store, const uint32_t* rows, const uint32_t* cols, int count, uint32_t omitted_row
 ) noexcept nogil:
+    cdef uint32_t* cell
     cdef int i
     if store.dense == NULL:
         for i in range(count):
             prefetch(&store.slots[home(&store, rows[i], cols[i])])
     for i in range(count):
-        put(&store, rows[i], cols[i], rows[i] != omitted_row)
+        cell = counter(&store, rows[i], cols[i])
+        cell[0] += rows[i] != omitted_row
+        filled(&store, cell, rows[i], cols[i])
 
 
 cdef inline void record_block(
-    int32_t* out, Py_ssize_t stride, const uint32_t* codes, int count, uint32_t omitted
+    int32_t* records, Py_ssize_t stride, Py_ssize_t r, const uint32_t* rows, const uint32_t* cols,
+    int count, uint32_t omitted_row,
 ) noexcept nogil:
-    cdef int i
+    cdef Py_ssize_t i
     for i in range(count):
-        out[i * stride] = OMITTED if codes[i] == omitted else <int32_t>codes[i]
+        records[i * stride] = cols[i]
+        records[i * stride + r + 1] = OMITTED if rows[i] == omitted_row else <int32_t>rows[i]
 
 
 cdef inline void sum_table(Partition* p, Reference* reference) noexcept nogil:
@@ -104,7 +110,11 @@ cdef inline void sum_table(Partition* p, Reference* reference) noexcept nogil:
     add_counters(&cols, sizes, n_cols)
     reference.n, reference.items = n, term(p, totals_of(n))
     reference.rows, reference.cols, reference.cells = term(p, rows), term(p, cols), term(p, cells)
-    reference.score = score_with(p, reference, reference.cols, reference.cells)
+    cdef Exact exact = exact_with(reference, reference.cols, reference.cells)
+    cdef Summary summary
+    fill_entropies(&exact, &summary)
+    reference.true = summary.true
+    reference.score = score_with(&p.settings, reference, reference.cols, reference.cells)
 
 
 cdef inline void partition_count(
@@ -112,16 +122,20 @@ cdef inline void partition_count(
 ) noexcept nogil:
     cdef uint32_t[BLOCK] rows, cols
     cdef Py_ssize_t r, start = 0, stride = p.n_references + 1
+    cdef uint32_t omitted_row
     cdef int count
     cdef double total = 0
     while start < p.n_items:
         count = block_length(start, p.n_items)
         read_positions(labels, Bounds(0, p.n_clusters - 1), start, count, cols)
-        record_block(record_of(p, start), stride, cols, count, OMITTED)
         for r in range(p.n_references):
             read_positions(&sources[r].codes, sources[r].bounds, start, count, rows)
-            record_block(record_of(p, start) + r + 1, stride, rows, count, sources[r].omitted_row)
-            count_block(p.references[r].store, rows, cols, count, sources[r].omitted_row)
+            omitted_row = sources[r].omitted_row
+            if stride == 2:  # A constant stride is vectorised.
+                record_block(record_of(p, start), 2, 0, rows, cols, count, omitted_row)
+            else:
+                record_block(record_of(p, start), stride, r, rows, cols, count, omitted_row)
+            count_block(p.references[r].store, rows, cols, count, omitted_row)
         start += count
     for r in range(p.n_references):
         sum_table(p, &p.references[r])

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, uint32_t
 
-from .cell_store cimport count_at, put, take
+from .cell_store cimport CellStore, counter, drained, filled
 from .members cimport clear_cluster, first_member, join
 from .partition cimport OMITTED, Partition, Reference, mean_score, record_of, score_with, term
 from .sums cimport totals_of
@@ -56,22 +56,35 @@ cdef inline double try_merge(Partition* p, int32_t a, int32_t b) noexcept nogil:
     if a == b:
         return 0
     cdef Reference* reference
+    cdef const CellStore* store
     cdef Wide cols, cells
     cdef uint32_t i, row
     cdef double total = 0
     cdef Py_ssize_t r
     for r in range(p.n_references):
         reference = &p.references[r]
-        cells = reference.cells
+        store, cells = &reference.store, reference.cells
         # Only rows that both clusters have change the sum, so the smaller one lists them.
         for i in range(list_rows(p, r, a if reference.sizes[a] < reference.sizes[b] else b)):
             row = p.row_list[i]
-            cells = united(
-                p, cells, count_at(&reference.store, row, a), count_at(&reference.store, row, b)
-            )
+            cells = united(p, cells, counter(store, row, a)[0], counter(store, row, b)[0])
         cols = united(p, reference.cols, reference.sizes[a], reference.sizes[b])
-        total += score_with(p, reference, cols, cells)
+        total += score_with(&p.settings, reference, cols, cells)
     return mean_score(p, total) - p.score
+
+
+cdef inline void merge_cells(
+    const Partition* p, Reference* reference, uint32_t row, int32_t a, int32_t b
+) noexcept nogil:
+    cdef uint32_t* source = counter(&reference.store, row, b)
+    if source[0] == 0:
+        return
+    cdef uint32_t* target = counter(&reference.store, row, a)
+    reference.cells = united(p, reference.cells, target[0], source[0])
+    target[0] += source[0]
+    source[0] = 0
+    filled(&reference.store, target, row, a)
+    drained(&reference.store, source)
 
 
 cdef inline void relabel(Partition* p, int32_t a, int32_t b) noexcept nogil:
@@ -89,22 +102,17 @@ cdef inline double make_merge(Partition* p, int32_t a, int32_t b) noexcept nogil
     if a == b:
         return p.score
     cdef Reference* reference
-    cdef uint32_t i, row, count, joined
+    cdef uint32_t i
     cdef double total = 0
     cdef Py_ssize_t r
     for r in range(p.n_references):
         reference = &p.references[r]
         for i in range(list_rows(p, r, b)):
-            row = p.row_list[i]
-            count = count_at(&reference.store, row, b)
-            if count:
-                take(&reference.store, row, b, count)
-                joined = put(&reference.store, row, a, count)
-                reference.cells = united(p, reference.cells, joined, count)
+            merge_cells(p, reference, p.row_list[i], a, b)
         reference.cols = united(p, reference.cols, reference.sizes[a], reference.sizes[b])
         reference.sizes[a] += reference.sizes[b]
         reference.sizes[b] = 0
-        reference.score = score_with(p, reference, reference.cols, reference.cells)
+        reference.score = score_with(&p.settings, reference, reference.cols, reference.cells)
         total += reference.score
     relabel(p, a, b)
     p.score = mean_score(p, total)
