@@ -48,7 +48,7 @@ class Moves(RuleBasedStateMachine):
     @initialize(
         drawn=st.integers(2, 4).flatmap(lambda m: labelings(m, 8, 24, extra=[None])),
         score=st.sampled_from(MOVABLE) | st.just("nmi"),
-        n_clusters=st.sampled_from([1, 2, 3, 8, 2000]),  # With 2000, cells are hashed.
+        n_clusters=st.sampled_from([1, 2, 3, 8, 5000]),  # With 5000, cells are hashed.
         options=st.fixed_dictionaries(
             {
                 "missing": st.sampled_from(["omit", "label"]),
@@ -110,7 +110,7 @@ def test_scores_match_their_definitions(score):
 
 
 @pytest.mark.parametrize("score", ["nmi", "ari"])
-@pytest.mark.parametrize(("n", "k"), [(200_000, 3), (3000, 60), (3000, 2500), (40, 500)])
+@pytest.mark.parametrize(("n", "k"), [(200_000, 3), (3000, 60), (3000, 2500), (40, 900)])
 def test_long_runs_do_not_drift(n, k, score):
     true, labels = related(n, k)
     scorer = MoveScorer(true, labels, score, k)
@@ -134,6 +134,13 @@ def test_many_clusters_on_both_sides_need_no_dense_table():
     for item in range(0, n, 2):
         scorer.merge(item, item + 1)
     assert scorer.score == 1
+
+
+def test_long_runs_of_one_cell():
+    true, labels = np.repeat([0, np.nan, 1, 2], 1000), np.repeat([0, 1], [2500, 1500])
+    for n_clusters in (2, 10**6):
+        scorer = MoveScorer(true, labels, n_clusters=n_clusters, missing="omit")
+        assert scorer.move(0, 1) == nmi(true, moved(labels, 0, 1), missing="omit")
 
 
 def test_no_items():
@@ -304,6 +311,25 @@ def test_a_scorer_is_initialised_exactly_once():
     with pytest.raises(RuntimeError, match="already initialised"):
         blank.__init__([0], [0], "ari")
     assert copy.copy(blank).score == nmi(TRUE, START)
+
+
+OUT_OF_MEMORY = """
+import resource, numpy, fastnmi
+labels = numpy.arange(3_000_000)
+scorer = fastnmi.MoveScorer.__new__(fastnmi.MoveScorer)
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 2**27, resource.getrlimit(resource.RLIMIT_AS)[1]))
+try:
+    scorer.__init__(labels, labels)
+except MemoryError:  # This needs most of the room, so nothing may have leaked.
+    scorer.__init__(labels[:1_000_000], labels[:1_000_000])
+    print(scorer.n_items, scorer.score)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and RLIMIT_AS")
+def test_running_out_of_memory_leaves_nothing_behind():
+    assert subprocess.check_output([sys.executable, "-c", OUT_OF_MEMORY]) == b"1000000 1.0\n"
 
 
 def test_threads_may_share_a_scorer():

@@ -1,5 +1,6 @@
 """`MoveScorer`: its arguments, errors and pickles. The operations are in moves.pyx."""
 
+import enum
 import operator
 from collections.abc import Sequence, Set, ValuesView
 from typing import Any
@@ -20,6 +21,7 @@ from .moves import Scorer
 Reference = tuple[Array, int | None]  # Codes, and the code of the items to omit.
 
 PICKLE_VERSION = 1
+SIZED_LABELS = (str, bytes, tuple, Set, enum.Enum, type)
 CONTAINER_METHODS = ("__len__", "__array__", "__dlpack__")
 MOVABLE = tuple(name for name, score in SCORES.items() if score.supports_moves)
 
@@ -123,12 +125,12 @@ def _several(references: Any, n_items: int) -> list[Labeling] | None:
     """The labelings in a collection, or None if `references` is itself one labeling."""
     if is_frame(type(references)):
         return [column for _, column in columns_of(references)]
-    shape = getattr(references, "shape", ())
+    shape: Any = getattr(references, "shape", ())
     if len(shape) == 2:
         return None if shape[1] == 1 and n_items != 1 else list(references)
     if isinstance(references, (Sequence, ValuesView)):
         first = next(iter(references), None)
-        is_label = isinstance(first, (str, bytes, tuple, Set)) or getattr(first, "ndim", 1) == 0
+        is_label = isinstance(first, SIZED_LABELS) or getattr(first, "ndim", 1) == 0
         if not is_label and any(hasattr(first, name) for name in CONTAINER_METHODS):
             return list(references)
     return None
@@ -186,7 +188,7 @@ def _integers(column: Column) -> Array:
         if not _is_whole(value) or not 0 <= value < MOST_ITEMS:
             raise _not_a_cluster(value)
     numbers: Array = values if values.dtype.kind in "iub" else values.astype(np.int64)
-    return numbers.take(numbered.codes)
+    return numbers[numbered.codes]
 
 
 def _is_whole(value: Any) -> bool:

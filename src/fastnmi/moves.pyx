@@ -71,11 +71,16 @@ cdef separate_void any_move(
     after[0] = score_any_move(p, item, cluster, commit)
 
 
-cdef inline baseline_void one_move(
-    Partition* p, Py_ssize_t item, int32_t cluster, bint commit, double* after
+cdef inline baseline_void try_move(
+    Partition* p, Py_ssize_t item, int32_t cluster, double* after
 ) noexcept nogil:
-    if not score_plain_move(p, item, cluster, commit, after):
-        any_move(p, item, cluster, commit, after)
+    if not score_plain_move(p, item, cluster, False, after):
+        any_move(p, item, cluster, False, after)
+
+
+cdef inline baseline_void make_move(Partition* p, Py_ssize_t item, int32_t cluster) noexcept nogil:
+    if not score_plain_move(p, item, cluster, True, &p.score):
+        any_move(p, item, cluster, True, &p.score)
 
 
 cdef Handle acquire(object scorer) except NULL:
@@ -120,7 +125,7 @@ cdef double delta(Handle handle, Py_ssize_t item, Py_ssize_t cluster) except? -1
     check_item(handle, item)
     check_cluster(handle, cluster)
     cdef double after
-    one_move(<Partition*>handle, item, <int32_t>cluster, False, &after)
+    try_move(<Partition*>handle, item, <int32_t>cluster, &after)
     return after - score(handle)
 
 
@@ -139,7 +144,7 @@ cdef double merge_delta(Handle handle, Py_ssize_t a, Py_ssize_t b) except? -1 no
 cdef double move(Handle handle, Py_ssize_t item, Py_ssize_t cluster) except? -1 nogil:
     check_item(handle, item)
     check_cluster(handle, cluster)
-    one_move(<Partition*>handle, item, <int32_t>cluster, True, &(<Partition*>handle).score)
+    make_move(<Partition*>handle, item, <int32_t>cluster)
     return score(handle)
 
 
@@ -158,6 +163,12 @@ cdef inline Handle ready(Scorer scorer) except NULL:
         "Cython code has acquired this MoveScorer and not yet released it. Call release when "
         "done with a handle, and give each thread its own copy.copy(scorer)."
     )
+
+
+cdef inline Partition* built(Scorer scorer) except NULL:
+    """For its lengths, which are fixed. An allocation may let other threads in: check again."""
+    with cython.critical_section(scorer):
+        return <Partition*>ready(scorer)
 
 
 cdef inline Py_ssize_t position(number) except? -1:
@@ -238,7 +249,7 @@ cdef class Scorer:
 
     def _records(self):
         """A row for each item: its cluster, then its code in each reference, or -1 if omitted."""
-        cdef Partition* p = <Partition*>ready(self)
+        cdef Partition* p = built(self)
         cdef cnp.ndarray out = new_vector(p.n_items * (p.n_references + 1), cnp.NPY_INT32)
         with cython.critical_section(self):
             ready(self)
@@ -264,12 +275,12 @@ cdef class Scorer:
     @property
     def labels(self):
         """A copy of the current labels, as an int64 array."""
-        cdef Py_ssize_t item, n = n_items(ready(self))
+        cdef Partition* p = built(self)
+        cdef Py_ssize_t item, n = p.n_items
         cdef cnp.ndarray labels = new_vector(n, cnp.NPY_INT64)
         cdef int64_t* out = <int64_t*>cnp.PyArray_DATA(labels)
-        cdef Partition* p
         with cython.critical_section(self):
-            p = <Partition*>ready(self)
+            ready(self)
             for item in range(n):
                 out[item] = record_of(p, item)[0]
         return labels
@@ -283,7 +294,7 @@ cdef class Scorer:
     def deltas(self, item):
         """`delta(item, cluster)` for every cluster, as an array."""
         cdef Py_ssize_t i = position(item)
-        cdef cnp.ndarray out = new_vector(n_clusters(ready(self)), cnp.NPY_FLOAT64)
+        cdef cnp.ndarray out = new_vector(built(self).n_clusters, cnp.NPY_FLOAT64)
         with cython.critical_section(self):
             deltas(ready(self), i, <double*>cnp.PyArray_DATA(out))
         return out

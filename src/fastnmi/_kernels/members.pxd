@@ -15,7 +15,6 @@ cdef struct Link:
 cdef struct Members:
     # A link for each item, then one for each cluster, which starts and ends that cluster's ring.
     Link* links
-    int32_t* sizes
     int32_t n_items
     bint threaded
 
@@ -23,13 +22,11 @@ cdef struct Members:
 cdef inline int members_open(Members* members, size_t n_items, size_t n_clusters) except -1:
     members.n_items = <int32_t>n_items
     members.links = <Link*>reserve((n_items + n_clusters) * sizeof(Link))
-    members.sizes = <int32_t*>reserve(n_clusters * sizeof(int32_t))
     return 0
 
 
 cdef inline void members_free(Members* members) noexcept nogil:
     free(members.links)
-    free(members.sizes)
 
 
 cdef inline int32_t first_member(const Members* members, int32_t cluster) noexcept nogil:
@@ -40,18 +37,15 @@ cdef inline int32_t first_member(const Members* members, int32_t cluster) noexce
 cdef inline void clear_cluster(Members* members, int32_t cluster) noexcept nogil:
     cdef int32_t ring = members.n_items + cluster
     members.links[ring] = Link(ring, ring)
-    members.sizes[cluster] = 0
 
 
 cdef inline void join(Members* members, int32_t item, int32_t cluster) noexcept nogil:
     cdef int32_t ring = members.n_items + cluster, first = members.links[ring].next
     members.links[item] = Link(ring, first)
     members.links[first].previous = members.links[ring].next = item
-    members.sizes[cluster] += 1
 
 
-cdef inline void leave(Members* members, int32_t item, int32_t cluster) noexcept nogil:
+cdef inline void leave(Members* members, int32_t item) noexcept nogil:
     cdef Link link = members.links[item]
     members.links[link.previous].next = link.next
     members.links[link.next].previous = link.previous
-    members.sizes[cluster] -= 1

@@ -61,13 +61,18 @@ cdef inline void count_block(
     CellStore store, const uint32_t* rows, const uint32_t* cols, int count, uint32_t omitted_row
 ) noexcept nogil:
     cdef uint32_t* cell
+    cdef uint32_t differences = 0, weight = 1
     cdef int i
+    for i in range(count):
+        differences |= (rows[i] ^ rows[0]) | (cols[i] ^ cols[0])
+    if not differences:  # As in sorted input, where each increment would wait for the last.
+        weight, count = count, 1
     if store.dense == NULL:
         for i in range(count):
             prefetch(&store.slots[home(&store, rows[i], cols[i])])
     for i in range(count):
         cell = counter(&store, rows[i], cols[i])
-        cell[0] += rows[i] != omitted_row
+        cell[0] += weight if rows[i] != omitted_row else 0
         filled(&store, cell, rows[i], cols[i])
 
 

@@ -6,7 +6,7 @@
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from .cell_store cimport CellStore, counter, drained, filled
-from .formulas cimport NMI, Settings
+from .formulas cimport ARITHMETIC, NMI, Settings
 from .machine cimport baseline_void
 from .members cimport join, leave
 from .partition cimport OMITTED, Partition, Reference, mean_score, record_of, score_with
@@ -70,7 +70,8 @@ cdef inline bint is_plain(
 ) noexcept nogil:
     cdef const CellStore* store = &reference.store
     if not likely(
-        p.settings.kind == NMI and p.steps != NULL and store.dense != NULL and row != OMITTED
+        p.settings.kind == NMI and p.settings.average == ARITHMETIC and p.steps != NULL
+        and store.dense != NULL and row != OMITTED
     ):
         return False
     cdef Others others = others_of(
@@ -120,7 +121,7 @@ cdef inline double score_any_move(
     if commit:
         record[0] = new
         if p.members.threaded:
-            leave(&p.members, <int32_t>item, old)
+            leave(&p.members, <int32_t>item)
             join(&p.members, <int32_t>item, new)
     return mean_score(p, total)
 
