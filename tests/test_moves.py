@@ -222,6 +222,12 @@ def test_mappings_follow_the_order_of_labels():
         MoveScorer(references, labels, missing="label")
 
 
+@pytest.mark.parametrize("true", [TRUE, [None, *TRUE[1:]]])
+def test_an_encoded_reference(true):
+    scorer = MoveScorer(Labels(true), np.array(START), missing="omit")
+    assert scorer.score == nmi(true, START, missing="omit")
+
+
 def test_arguments_and_results_are_not_shared():
     true, labels = np.array(TRUE, np.int32), np.array(START, np.int32)
     scorer = MoveScorer(true, labels)

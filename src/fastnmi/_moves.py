@@ -13,7 +13,7 @@ from ._kernels.count import MOST_ITEMS, are_plain
 from ._kernels.formulas import Formula
 from ._labels.alignment import align
 from ._labels.column import Array, Column
-from ._labels.reading import Labeling, columns_of, is_frame, read
+from ._labels.reading import Labeling, Labels, columns_of, is_frame, read
 from ._options import DEFAULT_OPTIONS, Missing, Options, missing_refused
 from ._registry import SCORES, AverageMethod, request, single_name
 from .moves import Scorer
@@ -78,8 +78,8 @@ class MoveScorer(Scorer):
         settings = score, average_method, beta, options.nats_per_unit
         formula = _formula(*settings)
         encoded: list[Reference]
-        if are_plain(references, labels):
-            encoded = [(references, None)]
+        if are_plain(codes := _unwrapped(references), labels):
+            encoded = [(codes, None)]
         else:
             encoded, labels = _read(references, labels, missing)
         self._build(encoded, *_clusters(labels, n_clusters, len(encoded)), formula)
@@ -119,6 +119,15 @@ def _formula(score: str, average_method: str, beta: float, nats_per_unit: float)
             f"Choose from {', '.join(MOVABLE)}."
         )
     return request(score, average_method, beta, nats_per_unit).formulas[score]
+
+
+def _unwrapped(labeling: Labeling) -> Labeling:
+    """The codes of a `Labels` that has nothing to align or omit."""
+    if type(labeling) is Labels:
+        column = read(labeling, "references")
+        if column.missing is None and column.keys is None and column.index is None:
+            return column.codes
+    return labeling
 
 
 def _several(references: Any, n_items: int) -> list[Labeling] | None:
@@ -187,8 +196,10 @@ def _integers(column: Column) -> Array:
     for value in values if values.dtype.kind not in "iub" else ():
         if not _is_whole(value) or not 0 <= value < MOST_ITEMS:
             raise _not_a_cluster(value)
-    numbers: Array = values if values.dtype.kind in "iub" else values.astype(np.int64)
-    return numbers[numbered.codes]
+    if values.dtype.kind not in "iub":
+        values = values.astype(np.int64)
+    numbers: Array = values[numbered.codes]
+    return numbers
 
 
 def _is_whole(value: Any) -> bool:
