@@ -184,7 +184,8 @@ def _reference(column: Column, name: str, n_items: int, missing: Missing) -> Ref
 
 def _signed(codes: Array) -> Array:
     """Codes as the kernels read them, which is how `Column.missing` is spelled."""
-    return codes.view(codes.dtype.str.replace("u", "i"))
+    signed: Array = codes.view(codes.dtype.str.replace("u", "i"))
+    return signed
 
 
 def _integers(column: Column) -> Array:
