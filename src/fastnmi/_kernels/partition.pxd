@@ -1,0 +1,77 @@
+# A labeling that changes, with its table against each reference, and the score of those tables.
+
+from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.string cimport memset
+
+from .cell_store cimport CellStore
+from .formulas cimport Settings, counts_pairs, evaluate
+from .members cimport Members
+from .sums cimport Exact, Summary, Totals, fill_entropies, fill_pairs
+from .wide cimport Wide
+
+
+cdef enum:
+    OMITTED = -1  # The row of an item that a reference leaves out.
+
+
+cdef struct Reference:
+    # The sums of an Exact: of c (c - 1) if the score counts pairs, or else of c ln c.
+    Wide items
+    Wide rows
+    Wide cols
+    Wide cells
+    double n
+    double true  # As in a Summary.
+    double score
+    CellStore store
+    uint32_t* sizes  # Of each cluster, without the omitted items.
+    uint32_t n_rows
+
+
+cdef struct Partition:
+    Settings settings
+    double score
+    Py_ssize_t n_items
+    Py_ssize_t n_clusters
+    Py_ssize_t n_references
+    Reference* references
+    int32_t* records  # For each item its cluster, then its row in each reference: one cache miss.
+    Wide* steps  # See partition_move.pxd. NULL if the score counts pairs.
+    Members members
+    uint32_t* row_list  # Scratch, with room for the rows of any reference.
+    uint8_t* row_seen  # Likewise. All 0 between calls.
+
+
+cdef inline int32_t* record_of(const Partition* p, Py_ssize_t item) noexcept nogil:
+    return p.records + item * (p.n_references + 1)
+
+
+cdef inline Wide term(const Partition* p, Totals totals) noexcept nogil:
+    return totals.pairs if counts_pairs(p.settings.kind) else totals.xlogx
+
+
+cdef inline Exact exact_with(const Reference* reference, Wide cols, Wide cells) noexcept nogil:
+    cdef Exact exact
+    exact.items.xlogx = exact.items.pairs = reference.items
+    exact.rows.xlogx = exact.rows.pairs = reference.rows
+    exact.cols.xlogx = exact.cols.pairs = cols
+    exact.cells.xlogx = exact.cells.pairs = cells
+    return exact
+
+
+cdef inline double score_with(
+    const Settings* settings, const Reference* reference, Wide cols, Wide cells
+) noexcept nogil:
+    cdef Exact exact = exact_with(reference, cols, cells)
+    cdef Summary summary
+    memset(&summary, 0, sizeof(Summary))
+    if counts_pairs(settings.kind):
+        fill_pairs(&exact, &summary)
+        return evaluate(settings, &summary)
+    fill_entropies(&exact, &summary)
+    summary.n, summary.true = reference.n, reference.true  # No move changes these.
+    return evaluate(settings, &summary)
+
+
+cdef inline double mean_score(const Partition* p, double total) noexcept nogil:
+    return total if p.n_references == 1 else total / p.n_references

@@ -1,0 +1,148 @@
+# Allocates a Partition and counts its tables, from a private copy of the codes.
+
+from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.stdlib cimport free
+from libc.string cimport memset
+
+from .cell_store cimport CellStore, Entry, counter, filled, home, store_free, store_open
+from .codes cimport BLOCK, Bounds, Codes, block_length, reach, read_positions
+from .formulas cimport counts_pairs
+from .machine cimport prefetch
+from .members cimport members_free, members_open
+from .memory cimport reserve, reserve_zeros
+from .partition cimport (
+    OMITTED, Partition, Reference, exact_with, mean_score, record_of, score_with, term,
+)
+from .partition_move cimport STEPS_AT_ONCE
+from .sums cimport Exact, Summary, Totals, add_counter, add_counters, fill_entropies, totals_of
+from .wide cimport Wide
+
+
+cdef struct Source:  # A reference as it was given. Its rows are its codes less their least.
+    Codes codes
+    Bounds bounds
+    int32_t omitted_row  # Or OMITTED, if there is none.
+
+
+cdef inline int partition_open(Partition* p, const Source* sources) except -1:
+    """`p` has its settings and three lengths, and is otherwise zeros. Free it even on failure."""
+    cdef size_t n = p.n_items, most_rows = 0
+    cdef Reference* reference
+    cdef Py_ssize_t r
+    p.references = <Reference*>reserve_zeros(p.n_references * sizeof(Reference))
+    for r in range(p.n_references):
+        reference = &p.references[r]
+        reference.n_rows = <uint32_t>reach(sources[r].bounds) + 1
+        reference.sizes = <uint32_t*>reserve_zeros(p.n_clusters * sizeof(uint32_t))
+        store_open(&reference.store, reference.n_rows, p.n_clusters, n, p.n_references)
+        most_rows = max(most_rows, reference.n_rows)
+    p.records = <int32_t*>reserve(n * (p.n_references + 1) * sizeof(int32_t))
+    if not counts_pairs(p.settings.kind):
+        p.steps = <Wide*>reserve_zeros((n + STEPS_AT_ONCE) * sizeof(Wide))
+    p.row_list = <uint32_t*>reserve(most_rows * sizeof(uint32_t))
+    p.row_seen = <uint8_t*>reserve_zeros(most_rows)
+    return members_open(&p.members, n, p.n_clusters)
+
+
+cdef inline void partition_free(Partition* p) noexcept nogil:
+    cdef Py_ssize_t r
+    for r in range(p.n_references if p.references != NULL else 0):
+        store_free(&p.references[r].store)
+        free(p.references[r].sizes)
+    free(p.references)
+    free(p.records)
+    free(p.steps)
+    free(p.row_list)
+    free(p.row_seen)
+    members_free(&p.members)
+
+
+cdef inline void count_block(
+    CellStore store, const uint32_t* rows, const uint32_t* cols, int count, uint32_t omitted_row
+) noexcept nogil:
+    cdef uint32_t* cell
+    cdef uint32_t differences = 0, weight = 1
+    cdef int i
+    for i in range(count):
+        differences |= (rows[i] ^ rows[0]) | (cols[i] ^ cols[0])
+    if not differences:  # As in sorted input, where each increment would wait for the last.
+        weight, count = count, 1
+    if store.dense == NULL:
+        for i in range(count):
+            prefetch(&store.slots[home(&store, rows[i], cols[i])])
+    for i in range(count):
+        cell = counter(&store, rows[i], cols[i])
+        cell[0] += weight if rows[i] != omitted_row else 0
+        filled(&store, cell, rows[i], cols[i])
+
+
+cdef inline void record_block(
+    int32_t* records, Py_ssize_t stride, Py_ssize_t r, const uint32_t* rows, const uint32_t* cols,
+    int count, uint32_t omitted_row,
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        records[i * stride] = cols[i]
+        records[i * stride + r + 1] = OMITTED if rows[i] == omitted_row else <int32_t>rows[i]
+
+
+cdef inline void sum_table(Partition* p, Reference* reference) noexcept nogil:
+    cdef Totals rows = totals_of(0), cols = rows, cells = rows
+    cdef uint32_t* row_sizes = p.row_list
+    cdef uint32_t* sizes = reference.sizes
+    cdef const uint32_t* counts
+    cdef Entry entry
+    cdef size_t i, col, n_cols = p.n_clusters
+    cdef uint32_t size, n = 0
+    if reference.store.dense != NULL:
+        add_counters(&cells, reference.store.dense, reference.n_rows * n_cols)
+        for i in range(reference.n_rows):
+            counts, size = reference.store.dense + i * n_cols, 0
+            for col in range(n_cols):
+                sizes[col] += counts[col]
+                size += counts[col]
+            row_sizes[i] = size
+    else:
+        memset(row_sizes, 0, reference.n_rows * sizeof(uint32_t))
+        for i in range(reference.store.n_slots):
+            entry = reference.store.slots[i]  # An empty one adds zeros.
+            add_counter(&cells, entry.count)
+            row_sizes[entry.row] += entry.count
+            sizes[entry.col] += entry.count
+    for i in range(reference.n_rows):
+        n += row_sizes[i]
+    add_counters(&rows, row_sizes, reference.n_rows)
+    add_counters(&cols, sizes, n_cols)
+    reference.n, reference.items = n, term(p, totals_of(n))
+    reference.rows, reference.cols, reference.cells = term(p, rows), term(p, cols), term(p, cells)
+    cdef Exact exact = exact_with(reference, reference.cols, reference.cells)
+    cdef Summary summary
+    fill_entropies(&exact, &summary)
+    reference.true = summary.true
+    reference.score = score_with(&p.settings, reference, reference.cols, reference.cells)
+
+
+cdef inline void partition_count(
+    Partition* p, const Codes* labels, const Source* sources
+) noexcept nogil:
+    cdef uint32_t[BLOCK] rows, cols
+    cdef Py_ssize_t r, start = 0, stride = p.n_references + 1
+    cdef uint32_t omitted_row
+    cdef int count
+    cdef double total = 0
+    while start < p.n_items:
+        count = block_length(start, p.n_items)
+        read_positions(labels, Bounds(0, p.n_clusters - 1), start, count, cols)
+        for r in range(p.n_references):
+            read_positions(&sources[r].codes, sources[r].bounds, start, count, rows)
+            omitted_row = sources[r].omitted_row
+            if stride == 2:  # A constant stride is vectorised.
+                record_block(record_of(p, start), 2, 0, rows, cols, count, omitted_row)
+            else:
+                record_block(record_of(p, start), stride, r, rows, cols, count, omitted_row)
+            count_block(p.references[r].store, rows, cols, count, omitted_row)
+        start += count
+    for r in range(p.n_references):
+        sum_table(p, &p.references[r])
+        total += p.references[r].score
+    p.score = mean_score(p, total)
