@@ -1,7 +1,7 @@
 """Fast, exact entropy, KL divergence, mutual information and NMI."""
 
 from ._batch.functions import pairwise, score_many
-from ._covers import labels_from_clusters, overlapping_nmi
+from ._covers.scores import labels_from_clusters, overlapping_nmi
 from ._distributions.continuous import kl_divergence_continuous
 from ._distributions.discrete import cross_entropy, entropy, js_divergence, kl_divergence
 from ._information import conditional_mutual_info, label_entropy

@@ -12,8 +12,9 @@ from ._kernels.codes import bounds
 from ._kernels.count import MOST_ITEMS, are_plain
 from ._kernels.formulas import Formula
 from ._labels.alignment import align
+from ._labels.collections import as_collection
 from ._labels.column import Array, Column
-from ._labels.reading import Labeling, Labels, columns_of, is_frame, read
+from ._labels.reading import Labeling, Labels, is_frame, read
 from ._options import DEFAULT_OPTIONS, Missing, Options, missing_refused
 from ._registry import SCORES, AverageMethod, request, single_name
 from .moves import Scorer
@@ -130,33 +131,29 @@ def _unwrapped(labeling: Labeling) -> Labeling:
     return labeling
 
 
-def _several(references: Any, n_items: int) -> list[Labeling] | None:
-    """The labelings in a collection, or None if `references` is itself one labeling."""
-    if is_frame(type(references)):
-        return [column for _, column in columns_of(references)]
+def _are_several(references: Any, n_items: int) -> bool:
     shape: Any = getattr(references, "shape", ())
     if len(shape) == 2:
-        return None if shape[1] == 1 and n_items != 1 else list(references)
-    if isinstance(references, (Sequence, ValuesView)):
-        first = next(iter(references), None)
-        is_label = isinstance(first, SIZED_LABELS) or getattr(first, "ndim", 1) == 0
-        if not is_label and any(hasattr(first, name) for name in CONTAINER_METHODS):
-            return list(references)
-    return None
+        return is_frame(type(references)) or shape[1] != 1 or n_items == 1
+    if not isinstance(references, (Sequence, ValuesView)):
+        return False
+    first = next(iter(references), None)
+    is_label = isinstance(first, SIZED_LABELS) or getattr(first, "ndim", 1) == 0
+    return not is_label and any(hasattr(first, name) for name in CONTAINER_METHODS)
 
 
 def _read(references: Any, labels: Labeling, missing: Missing) -> tuple[list[Reference], Array]:
     """The references, aligned with the items of `labels`, and those labels as integers."""
     start = read(labels, "labels")
     n_items = len(start.codes)
-    several = _several(references, n_items)
-    if several is None:
-        named = {"references": references}
-    elif several:
-        named = {f"references[{i}]": labeling for i, labeling in enumerate(several)}
+    if _are_several(references, n_items):
+        several = as_collection(references, "references")
+        named = [several.name_of(i) for i in range(len(several.labelings))]
+        columns = [several.read_one(i) for i in range(len(named))]
     else:
+        named, columns = ["references"], [read(references, "references")]
+    if not columns:
         raise ValueError("references holds no labeling. Pass at least one.")
-    columns = [read(labeling, name) for name, labeling in named.items()]
     (keyed, *columns), _ = align([start, *columns], ["labels", *named])
     if len(keyed.codes) > n_items and missing != "omit":
         raise ValueError(

@@ -249,7 +249,7 @@ class ContingencyTable:
 
         Draws on the Matplotlib Axes `ax`, or on a new figure, and returns the Axes.
         """
-        from ._plot import draw
+        from ._plot.heatmap import draw
 
         return draw(self._counts().sorted_entries(), ax)
 

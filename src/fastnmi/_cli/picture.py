@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from .._counts import Entries
-from .._plot import PLAIN_TEXT, draw, figure_size, require_matplotlib
+from .._plot.heatmap import PLAIN_TEXT, draw, figure_size, require_matplotlib
 from .._printable import printable
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps", ".tif", ".tiff", ".webp")

@@ -13,7 +13,6 @@ from .._labels.pandas import indexes_disagree
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from .._labels.pandas import indexes_disagree
 from numpy.typing import NDArray
 
 

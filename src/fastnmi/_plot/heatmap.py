@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ._counts import Entries
-from ._diagonal import diagonal_order
-from ._extras import require
-from ._labels.column import Array
-from ._printable import printable
+from .._counts import Entries
+from .._extras import require
+from .._labels.column import Array
+from .._printable import printable
+from .diagonal import diagonal_order
 
 PLAIN_TEXT = {"parse_math": False, "usetex": False}
 _LONGEST_LABEL = 33

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from ._kernels.memberships import (
+from .._kernels.memberships import (
     expand_pointers,
     flatten,
     group_by_column,
     plain_communities,
     read_dense,
 )
-from ._kernels.numbers import renumber
-from ._kernels.objects import encode_objects
-from ._labels.column import Array, as_objects
-from ._labels.objects import is_missing
-from ._labels.reading import as_array, is_a, is_frame
+from .._kernels.numbers import renumber
+from .._kernels.objects import encode_objects
+from .._labels.column import Array, as_objects
+from .._labels.objects import is_missing
+from .._labels.reading import as_array, is_a, is_frame
 
 Cover = Any
 

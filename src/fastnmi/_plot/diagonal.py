@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ._counts import Entries
-from ._labels.column import Array
+from .._counts import Entries
+from .._labels.column import Array
 
 
 def diagonal_order(entries: Entries) -> tuple[Array, Array]:
