@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fastnmi import ContingencyTable
-from fastnmi._diagonal import diagonal_order
+from fastnmi._plot.diagonal import diagonal_order
 
 matplotlib = pytest.importorskip("matplotlib")
 from matplotlib.figure import Figure  # noqa: E402

@@ -5,7 +5,7 @@ from libc.string cimport memset
 
 from .cell_store cimport CellStore
 from .formulas cimport Settings, counts_pairs, evaluate
-from .members cimport Members
+from .cluster_lists cimport Members
 from .sums cimport Exact, Summary, Totals, fill_entropies, fill_pairs
 from .wide cimport Wide
 

@@ -8,7 +8,7 @@ from .cell_store cimport CellStore, Entry, counter, filled, home, store_free, st
 from .codes cimport BLOCK, Bounds, Codes, block_length, reach, read_positions
 from .formulas cimport counts_pairs
 from .machine cimport prefetch
-from .members cimport members_free, members_open
+from .cluster_lists cimport members_free, members_open
 from .memory cimport reserve, reserve_zeros
 from .partition cimport (
     OMITTED, Partition, Reference, exact_with, mean_score, record_of, score_with, term,

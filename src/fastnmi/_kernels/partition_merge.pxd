@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, uint32_t
 
 from .cell_store cimport CellStore, counter, drained, filled
-from .members cimport clear_cluster, first_member, join
+from .cluster_lists cimport clear_cluster, first_member, join
 from .partition cimport OMITTED, Partition, Reference, mean_score, record_of, score_with, term
 from .sums cimport totals_of
 from .wide cimport Wide, minus, plus

@@ -8,7 +8,7 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 from .cell_store cimport CellStore, counter, drained, filled
 from .formulas cimport ARITHMETIC, NMI, Settings
 from .machine cimport baseline_void
-from .members cimport join, leave
+from .cluster_lists cimport join, leave
 from .partition cimport OMITTED, Partition, Reference, mean_score, record_of, score_with
 from .wide cimport Wide, minus, plus, wide
 from .xlogx cimport likely, xlogx
