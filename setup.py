@@ -9,16 +9,17 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 CHECKED = os.environ.get("FASTNMI_CHECKED") == "1"
+BUILD = "build/checked" if CHECKED else "build"  # Neither may reuse the other's files.
 KERNELS = Path("src/fastnmi/_kernels")
 
 if sys.platform == "win32":
     COMPILE_ARGS, LIBRARIES = ["/O2", "/fp:precise"], []
 else:
     # Fused multiply-adds would make scores differ between CPUs and between argument orders.
-    COMPILE_ARGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+    COMPILE_ARGS = ["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
     COMPILE_ARGS.append("-fno-strict-aliasing")  # Kernels read one buffer at several widths.
     COMPILE_ARGS.append("-falign-loops=32")  # Else unrelated edits move timings by a quarter.
-    COMPILE_ARGS.append("-g" if CHECKED else "-g0")
+    COMPILE_ARGS += ["-O1", "-g1"] if CHECKED else ["-O3", "-g0"]
     LIBRARIES = ["m"]
 
 
@@ -40,7 +41,7 @@ def extension(source: Path) -> Extension:
 setup(
     ext_modules=cythonize(
         [extension(source) for source in sorted(Path("src").rglob("*.pyx"))],
-        build_dir="build/checked" if CHECKED else "build/cython",
+        build_dir=f"{BUILD}/cython",
         include_path=["src"],
         compiler_directives={
             "language_level": 3,
@@ -51,5 +52,5 @@ setup(
             "freethreading_compatible": True,
         },
     ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
+    options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}},
 )

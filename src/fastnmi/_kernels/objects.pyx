@@ -4,7 +4,7 @@ cimport cython
 cimport numpy as cnp
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
-from cpython.object cimport Py_EQ, PyObject, PyObject_Hash, PyObject_RichCompareBool
+from cpython.object cimport Py_EQ, PyObject, PyObject_RichCompareBool
 from cpython.unicode cimport (
     PyUnicode_Check, PyUnicode_CheckExact, PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND,
 )
@@ -114,7 +114,7 @@ def encode_objects(items, bint find_missing=True):
             )):
                 out[i], has_missing = -1, True
                 continue
-            key = <uint64_t>PyObject_Hash(item)
+            key = <uint64_t>hash(item)  # Cython's PyObject_Hash is a long: 32 bits on Windows.
             slot = probe(&table, home_slot(&table, key), key)
             known = <PyObject**>table.entries
             while slot.code >= 0 and known[slot.code] != <PyObject*>item and not are_equal(
