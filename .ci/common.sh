@@ -3,7 +3,6 @@
 set -euo pipefail
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-ROOT=$PWD
 PYTHON=${PYTHON:-python3}
 WORK=$(mktemp -d)
 trap 'rm -rf "$WORK"' EXIT
@@ -18,7 +17,7 @@ use_venv() {
 }
 
 pip_install() {
-    python -m pip install --quiet --disable-pip-version-check "$@"
+    python -m pip install -qq --disable-pip-version-check "$@"
 }
 
 # run_stages NAME...: each runs in a subshell, so that its venv and variables end with it.

@@ -52,7 +52,7 @@ cdef inline int view_codes(Codes* codes, cnp.ndarray array) except -1:
         raise TypeError("codes must be a 1-D integer array")
     codes.data = cnp.PyArray_BYTES(array)
     codes.stride = cnp.PyArray_STRIDE(array, 0)
-    codes.width = cnp.PyArray_ITEMSIZE(array)
+    codes.width = <int>cnp.PyArray_ITEMSIZE(array)
     codes.swapped = cnp.PyArray_ISBYTESWAPPED(array)
     codes.boolean = cnp.PyArray_TYPE(array) == cnp.NPY_BOOL
     codes.packed = cnp.PyArray_ISCARRAY_RO(array) and not codes.boolean

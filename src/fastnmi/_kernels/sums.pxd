@@ -132,7 +132,7 @@ cdef inline bint are_counts(bint whole_weights, double total) noexcept nogil:
     return whole_weights and total < 9007199254740992.0
 
 
-cdef inline bint is_set(const uint8_t* flags, uint32_t position) noexcept nogil:
+cdef inline bint is_set(const uint8_t* flags, size_t position) noexcept nogil:
     return flags != NULL and flags[position] != 0
 
 

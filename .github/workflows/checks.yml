@@ -1,0 +1,36 @@
+name: Checks
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+  workflow_call:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest]
+        stage: [lint, test, docs, sanitizers, wheels]
+        include:
+          - {os: ubuntu-24.04-arm, stage: test}
+          - {os: macos-latest, stage: test}
+          - {os: windows-latest, stage: test}
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0 # pip clones this checkout in the wheels stage.
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: bash .ci/run ${{ matrix.stage }}
+        shell: bash
+        env:
+          PYTHON: python
