@@ -6,7 +6,7 @@ import re
 from importlib import import_module
 from pathlib import Path
 
-from . import suites
+from . import chart, suites
 from .harness import HEADER, measure
 
 SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
@@ -40,6 +40,7 @@ def main() -> None:
         if arguments.save:
             RESULTS.mkdir(exist_ok=True)
             (RESULTS / f"{name}.md").write_text(page, encoding="utf-8")
+            chart.draw(RESULTS, RESULTS.parent / "images" / "speed.png")
 
 
 if __name__ == "__main__":
