@@ -142,6 +142,14 @@ def test_conditional_mutual_info(triple):
     found = fastnmi.conditional_mutual_info(x, y, z)
     assert found == close(reference.conditional_mi(table))
     assert found == fastnmi.conditional_mutual_info(y, x, z) >= 0
+    y, z = np.array(y), np.array(z)
+    for rename in (
+        lambda v: v - 1,
+        lambda v: v * 9**9,
+        lambda v: (v - 2).astype("u1"),
+        lambda v: v << 40,
+    ):
+        assert fastnmi.conditional_mutual_info(x, rename(y), rename(z)) == found
 
 
 @given(labelings())

@@ -45,6 +45,12 @@ def converted(name, convert):
     return lambda true, pred: {f"{name} + numba": lambda: numba_nmi(convert(true), convert(pred))}
 
 
+def shuffled_mappings(n):
+    true, pred = pair(n, 20)
+    order = np.random.default_rng(0).permutation(n)
+    return dict(enumerate(true.tolist())), dict(zip(order.tolist(), pred.tolist(), strict=True))
+
+
 def by_key(true, pred):
     def aligned():
         matched = map(pred.__getitem__, true)
@@ -71,6 +77,7 @@ CORNERS = {
         converted("to_numpy", lambda x: x.to_numpy("int64")),
     ),
     "mappings": (each(lambda x: dict(enumerate(x.tolist()))), by_key),
+    "mappings in another order": (shuffled_mappings, by_key),
 }
 
 

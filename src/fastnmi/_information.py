@@ -8,6 +8,7 @@ import numpy as np
 from ._counts import NAMES, Counts, count
 from ._evaluation import sum_labelings
 from ._kernels.cells import Cells
+from ._kernels.codes import bounds
 from ._kernels.count import MOST_ITEMS, count_sums
 from ._kernels.formulas import Formula
 from ._labels.alignment import align
@@ -111,18 +112,31 @@ class _Joint:
     """One code for each pair of a cluster and a stratum."""
 
     def __init__(self, pred: Column, given: Column) -> None:
-        self.pred, _ = pred.renumbered()
-        self.given, strata = given.renumbered()
-        self._n_strata = max(len(strata), 1)
-        self.codes = np.multiply(self.pred.codes, self._n_strata, dtype=np.int64)
-        self.codes += self.given.codes
+        self.pred, _, n_clusters = _with_close_codes(pred)
+        self.given, self._given_low, self._n_strata = _with_close_codes(given)
+        dtype = np.int32 if n_clusters * self._n_strata < 2**29 else np.int64
+        self.codes = np.multiply(
+            self.pred.signed_codes(), self._n_strata, dtype=dtype, casting="unsafe"
+        )
+        np.add(self.codes, self.given.signed_codes(), self.codes, dtype=dtype, casting="unsafe")
 
     def split(self, codes: Array) -> tuple[Array, Array]:
-        return np.divmod(codes, self._n_strata)
+        clusters, strata = np.divmod(codes - self._given_low, self._n_strata)
+        return clusters, strata + self._given_low
 
     def labels(self, codes: Array) -> Array:
         sides = map(Column.labels, (self.pred, self.given), self.split(codes))
         return object_array(list(zip(*map(as_objects, sides), strict=True)))
+
+
+def _with_close_codes(column: Column) -> tuple[Column, int, int]:
+    """The labeling with codes from about 0, their least, and how many values they span."""
+    low, high = bounds(column.codes)
+    if low < -1 or high >= 2**31:
+        column, distinct = column.renumbered()
+        low, high = 0, len(distinct)
+    low = min(low, 0)
+    return column, low, max(high, 0) - low + 1
 
 
 def _read_three(

@@ -168,7 +168,7 @@ def _reference(column: Column, name: str, n_items: int, missing: Missing) -> Ref
     codes = column.codes[:n_items]  # Keys that only the references have come last.
     if column.missing is None or missing == "label":
         return codes, None
-    n_missing = np.count_nonzero(_signed(codes) == column.missing)
+    n_missing = np.count_nonzero(column.signed_codes()[:n_items] == column.missing)
     if n_missing and missing == "raise":
         raise missing_refused(name)
     if n_missing == n_items > 0:
@@ -177,12 +177,6 @@ def _reference(column: Column, name: str, n_items: int, missing: Missing) -> Ref
             "Leave that reference out."
         )
     return codes, column.missing
-
-
-def _signed(codes: Array) -> Array:
-    """Codes as the kernels read them, which is how `Column.missing` is spelled."""
-    signed: Array = codes.view(codes.dtype.str.replace("u", "i"))
-    return signed
 
 
 def _integers(column: Column) -> Array:

@@ -43,9 +43,11 @@ def _score(
     average_method: str = "arithmetic",
     beta: float = 1.0,
 ) -> float:
-    checked = _checked(options)
+    checked = Options(**options) if options else DEFAULT_OPTIONS
     wanted = request(name, average_method, beta, checked.nats_per_unit)
-    return score_labelings(labels_true, labels_pred, wanted, checked)[name]
+    if wanted.needs_cells or wanted.needing_counts:
+        return score_labelings(labels_true, labels_pred, wanted, checked)[name]
+    return wanted.formulas[name].of(sum_labelings(labels_true, labels_pred, checked))
 
 
 @_with_shortcut("nmi", AVERAGES)

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.objects import encode_objects
-from .column import Column
+from .._kernels.numbers import renumber
+from .._kernels.objects import encode_objects, read_integers
+from .column import Array, Column
 from .pandas import check_indexes
 from .reading import is_a
 from .refusals import unequal_lengths
@@ -26,13 +27,13 @@ def align(
         return _align_by_key(columns, names, sample_weight, omits)
     n_items = len(first.codes)
     indexes = {}
-    for column, name in zip(columns, names, strict=True):
+    for i, column in enumerate(columns):
         if column.keys is not None:
-            raise _mixed(name, names[0])
+            raise _mixed(names[i], names[0])
         if len(column.codes) != n_items:
-            raise unequal_lengths(names[0], n_items, name, len(column.codes))
+            raise unequal_lengths(names[0], n_items, names[i], len(column.codes))
         if column.index is not None:
-            indexes[name] = column.index
+            indexes[names[i]] = column.index
     weights = None
     if sample_weight is not None:
         if type(sample_weight) is not np.ndarray:
@@ -63,14 +64,17 @@ def _align_by_key(
         if column.keys is None:
             raise _mixed(names[0], name)
         key_lists.append(column.keys)
-    codes, keys, _, _ = encode_objects(list(chain.from_iterable(key_lists)), False)
-    aligned, start = [], 0
-    for column in columns:
-        stop = start + len(column.codes)
-        positions = np.full(len(keys), -1)
-        positions[codes[start:stop]] = np.arange(stop - start)
-        aligned.append(column.looked_up(positions))
-        start = stop
+    keys = key_lists[0]
+    aligned = list(columns)
+    if not _are_alike(key_lists):
+        codes, keys = _number_keys(list(chain.from_iterable(key_lists)))
+        aligned, start = [], 0
+        for column in columns:
+            stop = start + len(column.codes)
+            positions = np.full(len(keys), -1)
+            positions[codes[start:stop]] = np.arange(stop - start)
+            aligned.append(column.looked_up(positions))
+            start = stop
     if sample_weight is None:
         return aligned, None
     if not isinstance(sample_weight, Mapping):
@@ -87,3 +91,20 @@ def _align_by_key(
             f"sample_weight has no entry for the item {error.args[0]!r}. Give every item of "
             "the labelings a weight; 0 leaves it out."
         ) from None
+
+
+def _are_alike(key_lists: list[list[Any]]) -> bool:
+    """Whether all mappings have the same keys in the same order."""
+    try:
+        return all(keys == key_lists[0] for keys in key_lists[1:])
+    except (TypeError, ValueError):  # Some keys refuse ==, which their hashes usually spare them.
+        return False
+
+
+def _number_keys(keys: list[Any]) -> tuple[Array, list[Any]]:
+    """Each key's number, in order of first appearance, and the distinct keys."""
+    integers = read_integers(keys)
+    if integers is None:
+        return encode_objects(keys, False)[:2]
+    codes, distinct = renumber(integers)
+    return codes, distinct.tolist()

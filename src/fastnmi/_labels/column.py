@@ -52,6 +52,11 @@ class Column:
         labels[present] = as_objects(self.decoder()(codes[present]))
         return labels
 
+    def signed_codes(self) -> Array:
+        """The codes as the kernels read them."""
+        dtype = self.codes.dtype
+        return self.codes.view(dtype.str.replace("u", "i")) if dtype.kind == "u" else self.codes
+
     def take(self, positions: Array | slice) -> "Column":
         return Column(self.codes[positions], self.decode, self.missing)
 

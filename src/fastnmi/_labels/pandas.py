@@ -55,16 +55,17 @@ def check_indexes(indexes: dict[str, Any]) -> None:
     """Refuse pandas arguments whose items would pair up differently by position and by key."""
     distinct: dict[str, Any] = {}
     for name, index in indexes.items():
-        if any(index is other or index.equals(other) for other in distinct.values()):
-            continue
         for other_name, other in distinct.items():
+            if index is other or index.equals(other):
+                break
             if indexes_disagree(index, other):
                 raise ValueError(
                     f"{other_name} and {name} have different pandas indexes, so position and key "
                     f"pair up different items. Use {name}.reindex({other_name}.index) to match by "
                     "key, or to_numpy() to match by position."
                 )
-        distinct[name] = index
+        else:
+            distinct[name] = index
 
 
 def indexes_disagree(first: Any, second: Any) -> bool:

@@ -96,17 +96,23 @@ def read_both(
     labelings: tuple[Labeling, Labeling], names: Sequence[str], n_jobs: int | None
 ) -> Sequence[Column]:
     first, second = labelings
-    if _is_long_text(first) and _is_long_text(second) and thread_count(n_jobs, 2) > 1:
+    first_type: type = type(first)
+    second_type: type = type(second)
+    read_first, read_second = _reader_for(first_type), _reader_for(second_type)
+    if (
+        _is_long_text(first, read_first)
+        and _is_long_text(second, read_second)
+        and thread_count(n_jobs, 2) > 1
+    ):
         return run_parts(lambda side: read(labelings[side], names[side]), (0, 1))
-    return read(first, names[0]), read(second, names[1])
+    return read_first(first, names[0]), read_second(second, names[1])
 
 
-def _is_long_text(labeling: Labeling) -> bool:
+def _is_long_text(labeling: Labeling, reader: Reader) -> bool:
     """Whether this is a NumPy or Arrow array of strings, which is encoded without the GIL."""
-    if type(labeling) is np.ndarray:
-        return labeling.size >= _TEXTS_PER_THREAD and labeling.dtype.kind in "US"
-    cls: type = type(labeling)
-    if _reader_for(cls) not in (read_arrow, read_series):
+    if reader is read_array:
+        return bool(labeling.size >= _TEXTS_PER_THREAD and labeling.dtype.kind in "US")
+    if reader is not read_arrow and reader is not read_series:
         return False
     if not hasattr(labeling, "__len__") or len(labeling) < _TEXTS_PER_THREAD:
         return False
@@ -190,9 +196,13 @@ def is_lazy(*arguments: Any) -> bool:
 
 
 def _read_mapping(mapping: Mapping[Any, Any], name: str) -> Column:
-    snapshot = dict(mapping)
-    column = read_objects(list(snapshot.values()), name)
-    column.keys = list(snapshot)
+    if type(mapping) is not dict:
+        mapping = dict(mapping)
+    keys, labels = list(mapping), list(mapping.values())
+    if len(keys) != len(labels):
+        raise RuntimeError(f"{name} changed size while it was being read. Pass a copy.")
+    column = read_objects(labels, name)
+    column.keys = keys
     return column
 
 
