@@ -181,13 +181,14 @@ def small_whole_numbers(cnp.ndarray array not None):
 
 cdef inline void inspect(const double* weights, Py_ssize_t n, bint* verdict) noexcept nogil:
     cdef double weight, shift = 4503599627370496.0  # Adding 2^52 rounds to a whole number.
-    cdef int64_t invalid = 0, fractional = 0
+    cdef uint64_t invalid = 0, fractional = 0  # Clang does not vectorise an "or" of comparisons.
     cdef Py_ssize_t i
     for i in range(n):
-        weight = weights[i]
-        invalid |= 0 if (weight >= 0) & (weight <= 1.7976931348623157e308) else -1
-        fractional |= -1 if (weight < shift) & ((weight + shift) - shift != weight) else 0
-    verdict[0], verdict[1] = invalid == 0, fractional == 0
+        weight = weights[i] + 0.0  # -0.0 loses its sign.
+        # The exponent of infinity or NaN carries into the sign bit.
+        invalid |= to_bits(weight) | (to_bits(weight) + (<uint64_t>1 << 52))
+        fractional |= to_bits((weight + shift) - shift - weight if weight < shift else 0.0)
+    verdict[0], verdict[1] = invalid >> 63 == 0, fractional == 0
 
 
 cdef avx2_void inspect_avx2(const double* weights, Py_ssize_t n, bint* verdict) noexcept nogil:
