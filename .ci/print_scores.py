@@ -9,7 +9,7 @@ from fastnmi._kernels import machine
 
 print("instruction set:", machine.CHOSEN, file=sys.stderr)
 rng = np.random.default_rng(0)
-for n in (100, 20_000, 600_000):
+for n in (100, 50_000):
     for k in (2, 10, 100, 1000, 30_000):
         true = rng.integers(k, size=n)
         pred = np.where(rng.integers(3, size=n), true, rng.integers(k, size=n))

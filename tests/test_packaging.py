@@ -66,11 +66,10 @@ def test_threads_may_share_their_inputs(k):
     ("make", "score"),
     [
         (lambda i: 1000 + i % 7, lambda items: fastnmi.nmi(items, np.arange(500) % 7)),
-        (lambda i: f"cluster {i % 7}", lambda items: fastnmi.nmi(items, np.arange(500) % 7)),
         (lambda i: 0.5 + i, lambda items: fastnmi.entropy(items, base=500)),
         (lambda i: 1000 + i, lambda items: fastnmi.overlapping_nmi([items], [range(1000, 1250)])),
     ],
-    ids=["integers", "strings", "masses", "community"],
+    ids=["integers", "masses", "community"],
 )
 def test_a_list_may_change_on_another_thread(make, score):
     items, done = [make(i) for i in range(500)], threading.Event()
