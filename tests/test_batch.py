@@ -108,7 +108,20 @@ def test_labelings_may_differ_in_container():
 def test_mappings_with_different_keys(missing):
     rows = ensemble(40, [2, 3, 4, 5]).tolist()
     mappings = [dict(list(enumerate(row))[3 * i :][::-1]) for i, row in enumerate(rows)]
+    check(mappings, NAMES, missing=missing)
     check(mappings, NAMES, missing=missing, sample_weight={key: key % 3 for key in range(40)})
+
+
+def test_mappings_ask_no_more_than_a_single_call():
+    mappings = [{"a": 0, "b": 1, "c": 1}, {"a": 0, "b": 1}, {}]
+    check(mappings, ["nmi"], missing="omit")
+    weights = {"a": 1, "b": 1}
+    assert score_many(mappings[0], mappings[1:2], missing="omit", sample_weight=weights) == [1]
+
+
+def test_axis_is_never_ignored():
+    with pytest.raises(ValueError, match="axis=0 is for 2-D arrays"):
+        pairwise([[0, 1], [0, 0]], axis=0)
 
 
 def test_data_frames():

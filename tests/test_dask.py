@@ -98,6 +98,31 @@ def test_as_many_partitions_that_do_not_line_up():
     assert nmi(true, da.from_array(PRED, ((10, 5990),))) == nmi(TRUE, PRED)
 
 
+def test_indexes_are_judged_whole():
+    def lazy(series):
+        return dd.from_pandas(series, 2, sort=False)
+
+    true, shifted = pd.Series(TRUE), pd.Series(PRED, index=range(1, 6001))
+    for backwards in lazy(true[::-1]), true[::-1], fastnmi.Labels(true[::-1]):
+        with pytest.raises(ValueError, match="reindex"):
+            nmi(lazy(true), backwards)
+    assert (
+        nmi(lazy(true), lazy(shifted))
+        == nmi(lazy(true), fastnmi.Labels(shifted))
+        == nmi(TRUE, PRED)
+    )
+
+
+def test_an_empty_chunk_on_an_axis_of_length_one():
+    true = da.from_array(TRUE[None], ((1, 0), (6000,)))
+    assert ContingencyTable(true, da.from_array(PRED[None])).to_numpy().sum() == 6000
+
+
+def test_a_frame_is_a_collection_of_columns():
+    frame = pd.DataFrame({"a": TRUE, "b": PRED})
+    assert fastnmi.pairwise(dd.from_pandas(frame, 2)).equals(fastnmi.pairwise(frame))
+
+
 def test_a_worker_that_dies_in_mid_run(client, tmp_path):
     marker = str(tmp_path / "died")
 

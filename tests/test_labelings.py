@@ -1,5 +1,6 @@
 """Containers: what is accepted, what is refused, and that only == matters."""
 
+import collections
 import copy
 import pickle
 import subprocess
@@ -184,6 +185,21 @@ def test_mappings_match_by_key():
         nmi(true, pred, sample_weight={0: 1})
     with pytest.raises(ValueError, match="labels_true is a mapping and sample_weight is not"):
         nmi(true, pred, sample_weight=by_position)
+
+
+def test_a_defaultdict_of_weights_is_not_filled_in():
+    weights = collections.defaultdict(float, a=1)
+    with pytest.raises(ValueError, match="no entry for the item 'b'"):
+        nmi({"a": 0, "b": 1}, {"a": 0, "b": 1}, sample_weight=weights)
+    assert weights == {"a": 1}
+
+
+def test_slices_of_one_arrow_dictionary():
+    pa = need("pyarrow")
+    whole = pa.array(list(map(str, TRUE))).dictionary_encode()
+    other = pa.array(list(map(str, TRUE[600:]))).dictionary_encode()
+    for last in whole[600:], other:
+        assert nmi(pa.chunked_array([whole[:9], whole[9:600], last]), PRED) == nmi(TRUE, PRED)
 
 
 def test_a_key_on_one_side_is_missing_on_the_other():

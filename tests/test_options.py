@@ -105,6 +105,11 @@ def test_option_labels_match_by_equality(labels, ignored):
     assert nmi(labels, [0, 1, 1], ignore_true=ignored) == 1
 
 
+def test_a_date_in_text_is_another_spelling():
+    with pytest.raises(ValueError, match="ignore_true names '1970-01-03', but labels_true holds"):
+        nmi(np.array([0, 2], "M8[D]"), [0, 1], ignore_true=["1970-01-03"])
+
+
 def test_zoned_times_can_be_ignored():
     times = need("pandas").date_range("2020", periods=3, tz="Asia/Tokyo")
     for label in times[2], times[2].to_pydatetime():

@@ -125,11 +125,14 @@ def test_accuracy_and_matching(pair):
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize("agreement", [0, 0.5])
-def test_accuracy_with_many_clusters_matches_the_dense_solver(weighted, agreement):
+@pytest.mark.parametrize("agreement", [0, 0.3, 0.9])
+@pytest.mark.parametrize("seed", range(4))
+def test_accuracy_with_many_clusters_matches_the_dense_solver(weighted, agreement, seed):
     optimize = pytest.importorskip("scipy.optimize")
-    true, pred = related(3000, 700, agreement=agreement)
-    weights = np.random.default_rng(1).random(3000) if weighted else None
+    true, pred = related(3000, 700, seed, agreement)
+    pred %= 700 - 100 * seed
+    weights = np.random.default_rng(1).random(3000) * (1 + 5 * seed**4)
+    weights = weights if weighted else np.ceil(weights)
     table = fastnmi.contingency_matrix(true, pred, sample_weight=weights)
     best = table[optimize.linear_sum_assignment(table, maximize=True)].sum() / table.sum()
     assert fastnmi.clustering_accuracy(true, pred, sample_weight=weights) == close(best)

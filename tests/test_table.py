@@ -1,6 +1,7 @@
 """ContingencyTable and contingency_matrix."""
 
 import copy
+import datetime
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -190,3 +191,51 @@ def test_contingency_matrix():
         contingency_matrix([0], [0], noise=-1)
     with pytest.raises(MemoryError):
         contingency_matrix(range(10**6), range(10**6))
+
+
+DAYS = [datetime.date(2020, 1, 1), datetime.date(2020, 1, 2)]
+
+
+def zoned():
+    return need("pandas").Series(np.array([1, 2], "M8[ns]")).dt.tz_localize("Asia/Tokyo")
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        lambda: (np.array(DAYS, "M8[D]"), DAYS),
+        lambda: (np.array(DAYS, "M8[ms]"), list(np.array(DAYS, "M8[D]"))),
+        lambda: (np.array([0, 1], "m8[Y]"), np.array([0, 12], "m8[M]")),
+        lambda: (need("polars").Series(DAYS), DAYS),
+        lambda: (need("polars").Series(hours := [datetime.time(1), datetime.time(2)]), hours),
+        lambda: (zoned(), zoned().tolist()),
+    ],
+)
+def test_times_are_one_label_however_they_are_spelt(spellings):
+    first, second = spellings()
+    table = ContingencyTable(first, [0, 1]) + ContingencyTable(second, [0, 1])
+    assert table.to_numpy().tolist() == [[2, 0], [0, 2]]
+    assert ContingencyTable(first, [0, 1], ignore_true=[second[0]]).labels_pred.tolist() == [1]
+
+
+def test_time_units_do_not_overflow_in_a_merge():
+    times = np.array(["2020-01-01", "9999-12-31"], "M8[us]")
+    table = ContingencyTable(times, [0, 1])
+    table.update(times[:1].astype("M8[ns]"), [0])
+    table.update(times[1:].tolist(), [1])
+    assert sorted(table.to_numpy().tolist()) == [[0, 2], [2, 0]]
+    assert "9999-12-31" in str(table.labels_true)
+
+
+def test_from_a_crosstab():
+    pd = need("pandas")
+    true, pred = pd.Series([0, 0, 1, 1, 2, 2]), pd.Series([0, 0, 1, 1, -1, -1])
+    table = ContingencyTable.from_counts(pd.crosstab(true, pred), noise=-1)
+    assert table.scores() == compare(true, pred, noise=-1)
+
+
+def test_noise_refuses_the_update_that_passes_2_to_the_53():
+    table = ContingencyTable([0, 1], [0, 1], sample_weight=[2**53 - 10, 1], noise=-1)
+    with pytest.raises(ValueError, match="noise counts items"):
+        table.update(np.zeros(100, int), np.zeros(100, int))
+    assert table.score() == 1

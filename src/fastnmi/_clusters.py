@@ -4,24 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from ._counts import Counts, Entries
+from ._assignment import best_cells
+from ._counts import NAMES, Counts
 from ._labels.column import Array, as_objects
-from ._matching import best_cells, split_noise
-from ._options import Options, marked
-
-
-def _noise_masks(entries: Entries, options: Options) -> list[Array | None]:
-    return [
-        marked(labels, options.noise, "noise", "the table") if options.noise else None
-        for labels in (entries.labels_true, entries.labels_pred)
-    ]
+from ._matching import split_noise
+from ._options import Options, noise_masks
 
 
 def per_cluster(counts: Counts, options: Options, axis: int) -> dict[str, Array]:
     entries = counts.sorted_entries()
     positions = entries.rows, entries.cols
     labels = entries.labels_true, entries.labels_pred
-    masks = _noise_masks(entries, options)
+    masks = noise_masks(options, entries[3:], NAMES)
     in_noise = [
         np.zeros(len(entries.counts), bool) if mask is None else mask[at]
         for mask, at in zip(masks, positions, strict=True)
@@ -54,7 +48,7 @@ def per_cluster(counts: Counts, options: Options, axis: int) -> dict[str, Array]
 
 def matching(counts: Counts, options: Options) -> dict[Any, Any]:
     entries = counts.sorted_entries()  # Ties then break alike, however the table was built.
-    rows, cols, sizes, _ = split_noise(*entries[:3], *_noise_masks(entries, options))
+    rows, cols, sizes, _ = split_noise(*entries[:3], *noise_masks(options, entries[3:], NAMES))
     chosen = best_cells(rows, cols, sizes)
     classes, clusters = as_objects(entries.labels_true), as_objects(entries.labels_pred)
     return {

@@ -12,7 +12,7 @@ from ._kernels.sums import Sums
 from ._labels.arrays import read_array
 from ._labels.column import Array, Column, concatenate_labels
 from ._labels.weights import Weights
-from ._options import Options, Side, drop_unwanted, marked, needs_counts, nothing_left
+from ._options import Options, Side, drop_unwanted, noise_masks, nothing_left
 
 NAMES = ("labels_true", "labels_pred")
 
@@ -55,14 +55,15 @@ class Counts:
 
     def noise(self, options: Options) -> list[Array | None]:
         """The masks of the noise row and the noise column."""
-        if not options.noise:
-            return [None, None]
-        if not self.cells.whole:
-            raise needs_counts("noise")
-        return [marked(self.labels(axis), options.noise, "noise", NAMES[axis]) for axis in (0, 1)]
+        return noise_masks(options, map(self.labels, (0, 1)), NAMES, self.cells.whole)
+
+    @property
+    def is_emptied(self) -> bool:
+        """Whether there were items, and the options dropped them all."""
+        return self.had_items and not len(self.cells)
 
     def sums(self, options: Options) -> Sums:
-        if self.had_items and not len(self.cells):
+        if self.is_emptied:
             raise nothing_left()
         return self.cells.sums(*self.noise(options))
 

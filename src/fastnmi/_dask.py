@@ -1,6 +1,7 @@
 """Counts Dask arrays and Series: one table for each block, merged as a tree."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
@@ -10,8 +11,10 @@ import dask.array as da
 import numpy as np
 
 from ._counts import Counts, merge
-from ._labels.reading import is_lazy
-from ._labels.refusals import unequal_lengths
+from ._labels.pandas import check_indexes
+from ._labels.reading import Labels, is_lazy, read
+from ._labels.refusals import not_a_labeling, not_one_dimensional, unequal_lengths
+from ._labels.weights import read_weights
 from ._options import Options
 
 _TABLES_PER_MERGE = 8
@@ -24,6 +27,10 @@ class _Misaligned(Exception):
     """Partitions that were taken to correspond differ in length."""
 
 
+class _IndexesDiffer(Exception):
+    """The pandas indexes of one block are not all equal."""
+
+
 def count_lazily(count_block: CountBlock, labelings: dict[str, Any], options: Options) -> Counts:
     """Run `count_block` on every block, with Dask's current scheduler."""
     weighted = options.sample_weight is not None
@@ -32,26 +39,60 @@ def count_lazily(count_block: CountBlock, labelings: dict[str, Any], options: Op
     per_block = options.replace(sample_weight=None, n_jobs=options.n_jobs or 1)
     work = partial(_count, count_block, per_block, weighted)
     if all(isinstance(argument, (da.Array, np.ndarray)) for argument in arguments.values()):
-        return _merged(_count_arrays(work, arguments))
+        return _merged(_count_arrays(partial(work, False), arguments))
 
     arguments = {name: _as_vector(argument, name) for name, argument in arguments.items()}
+    try:
+        return _count_vectors(partial(work, True), arguments)
+    except _IndexesDiffer:
+        # Whether they contradict position depends on the whole indexes, which are seldom needed.
+        check_indexes(
+            *dask.compute(
+                {name: i for name, a in arguments.items() if (i := _index_of(a)) is not None}
+            )
+        )
+        return _count_vectors(partial(work, False), arguments)
+
+
+def _count_vectors(work: Callable[..., Counts], arguments: dict[str, Any]) -> Counts:
     if len({getattr(argument, "npartitions", None) for argument in arguments.values()}) == 1:
         # Columns of one frame line up, and measuring their partitions would read them twice.
         blocks = [list(argument.to_delayed()) for argument in arguments.values()]
-        try:
+        with suppress(_Misaligned):
             return _merged([dask.delayed(work)(*block) for block in zip(*blocks, strict=True)])
-        except _Misaligned:
-            pass
     return _merged([dask.delayed(work)(*block) for block in _cut_alike(arguments)])
 
 
-def _count(count_block: CountBlock, options: Options, weighted: bool, *blocks: Any) -> Counts:
+def _index_of(argument: Any) -> Any:
+    if isinstance(argument, Labels):
+        return read(argument, "labels").index
+    return argument.index if hasattr(argument, "iloc") or hasattr(argument, "loc") else None
+
+
+def _count(
+    count_block: CountBlock, options: Options, weighted: bool, compares_indexes: bool, *blocks: Any
+) -> Counts:
     flat = [block.ravel() if isinstance(block, np.ndarray) else block for block in blocks]
     if len(set(map(len, flat))) > 1:
         raise _Misaligned
+    indexes = [index for index in map(_index_of, flat) if index is not None]
+    if not all(index.equals(indexes[0]) for index in indexes[1:]):
+        if compares_indexes:
+            raise _IndexesDiffer
+        flat = [_without_index(block) for block in flat]
     if weighted:
         options = options.replace(sample_weight=flat.pop())
-    return count_block(*flat, options).detached()
+    try:
+        return count_block(*flat, options).detached()
+    except ValueError as error:
+        error.add_note("This was found in one Dask block, and any position is within that block.")
+        raise
+
+
+def _without_index(block: Any) -> Any:
+    if isinstance(block, Labels):
+        return block._slice(0, len(block), keeps_index=False)
+    return block.array if hasattr(block, "iloc") else block
 
 
 def _merged(tables: Sequence[Any]) -> Counts:
@@ -62,15 +103,19 @@ def _merged(tables: Sequence[Any]) -> Counts:
     return counts
 
 
-def _with_known_chunks(array: Any) -> Any:
-    return array.copy().compute_chunk_sizes() if np.isnan(array.size) else array
+def _with_plain_chunks(array: Any, name: str) -> Any:
+    if array.ndim == 0:
+        raise not_a_labeling(name, "a scalar")
+    array = array[:, 0] if array.shape[1:] == (1,) else array
+    if np.isnan(array.size):
+        array = array.copy().compute_chunk_sizes()
+    if isinstance(array, da.Array):  # Dask would broadcast an axis of length 1 over empty chunks.
+        array = array.rechunk({axis: 1 for axis, length in enumerate(array.shape) if length == 1})
+    return array
 
 
 def _count_arrays(work: Callable[..., Counts], arguments: dict[str, Any]) -> list[Any]:
-    arrays = {
-        name: _with_known_chunks(array[:, 0] if array.shape[1:] == (1,) else array)
-        for name, array in arguments.items()
-    }
+    arrays = {name: _with_plain_chunks(array, name) for name, array in arguments.items()}
     (first_name, first), *others = arrays.items()
     for name, array in others:
         if array.shape != first.shape:
@@ -92,16 +137,20 @@ def _count_arrays(work: Callable[..., Counts], arguments: dict[str, Any]) -> lis
 def _as_vector(argument: Any, name: str) -> Any:
     if getattr(argument, "ndim", 1) == 2 and argument.shape[1] == 1:
         return argument.iloc[:, 0] if hasattr(argument, "iloc") else argument[:, 0]
-    is_sliceable = hasattr(argument, "__getitem__") and not isinstance(argument, (str, Mapping))
-    if getattr(argument, "ndim", 1) != 1 or not is_sliceable:
-        raise ValueError(
-            f"{name} cannot be cut into blocks beside a Dask labeling. Pass a 1-D array, a "
-            "Series or a list, or arrays of one shape throughout."
-        )
-    return argument
+    if getattr(argument, "ndim", 1) != 1:
+        raise not_one_dimensional(name, argument.shape)
+    if is_lazy(argument) or hasattr(argument, "iloc") or isinstance(argument, np.ndarray):
+        return argument
+    if isinstance(argument, Mapping) or (
+        isinstance(argument, Labels) and read(argument, name).keys is not None
+    ):
+        raise ValueError(f"{name} is a mapping, but Dask items have no keys. Pass a sequence.")
+    return read_weights(argument).values if name == "sample_weight" else Labels(argument)
 
 
 def _slice(block: Any, start: int, stop: int) -> Any:
+    if isinstance(block, Labels):
+        return block._slice(start, stop)
     return getattr(block, "iloc", block)[start:stop]
 
 

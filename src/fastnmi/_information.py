@@ -5,8 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from ._counts import NAMES, Counts, count
-from ._evaluation import sum_labelings
+from ._counts import NAMES, Counts, count, tabulate
 from ._kernels.cells import Cells
 from ._kernels.codes import bounds
 from ._kernels.count import MOST_ITEMS, count_sums
@@ -22,8 +21,7 @@ from ._options import (
     Options,
     Side,
     drop_unwanted,
-    marked,
-    needs_counts,
+    noise_masks,
     nothing_left,
 )
 
@@ -35,11 +33,8 @@ def _apply(cells: Cells, sides: Sequence[Side], options: Options) -> list[Array 
     drop_unwanted(cells, sides, options)
     if not len(cells) and len(sides[0].column.codes):
         raise nothing_left()
-    if not options.noise:
-        return [None, None]
-    if not cells.whole:
-        raise needs_counts("noise")
-    return [marked(s.column.labels(s.codes()), options.noise, "noise", s.name) for s in sides[:2]]
+    labels = (side.column.labels(side.codes()) for side in sides[:2])
+    return noise_masks(options, labels, (side.name for side in sides), cells.whole)
 
 
 def label_entropy(labels: Labeling, **options: Unpack[LabelOptions]) -> float:
@@ -57,7 +52,9 @@ def label_entropy(labels: Labeling, **options: Unpack[LabelOptions]) -> float:
         raise ValueError("label_entropy has no side for ignore_pred. Use ignore_true.")
     formula = Formula("entropy_true", "arithmetic", 1.0, checked.nats_per_unit)
     if is_lazy(labels):
-        return formula.of(sum_labelings(labels, labels, checked))
+        from ._dask import count_lazily
+
+        return formula.of(count_lazily(_count_one, {"labels": labels}, checked).sums(checked))
     column, weights = read(labels, "labels"), None
     if checked.sample_weight is not None:
         (column,), weights = align(
@@ -69,6 +66,14 @@ def label_entropy(labels: Labeling, **options: Unpack[LabelOptions]) -> float:
     cells = count(column.codes, None, weights, checked.n_jobs)
     side = Side("labels", column, 0, lambda: cells.row_codes, checked.ignore_true)
     return formula.of(cells.sums(*_apply(cells, [side], checked)))
+
+
+def _count_one(labels: Labeling, options: Options) -> Counts:
+    (column,), weights = align([read(labels, "labels")], ["labels"], options.sample_weight)
+    one_cluster = Column(
+        np.broadcast_to(np.int8(0), len(column.codes)), lambda codes: np.full(len(codes), None)
+    )
+    return tabulate(column, one_cluster, weights, options, ("labels", "labels"))
 
 
 def conditional_mutual_info(
@@ -160,7 +165,7 @@ def _distinct_triples(
     from ._dask import count_lazily
 
     counts = count_lazily(_count_triples, dict(zip(_THREE, labelings, strict=True)), options)
-    if counts.had_items and not len(counts.cells):
+    if counts.is_emptied:
         raise nothing_left()
     rows, cols, sizes, classes, pairs = counts.entries()
     clusters, strata = (object_array([pair[side] for pair in pairs]) for side in (0, 1))

@@ -1,5 +1,6 @@
 """The options of every label score: their checks, and what they do to a counted table."""
 
+import contextlib
 import copy
 import datetime
 import operator
@@ -10,9 +11,10 @@ import numpy as np
 
 from ._checks import nats_per_unit
 from ._kernels.cells import Cells
-from ._labels.column import Array, Column
-from ._labels.objects import is_missing
+from ._labels.column import Array, Column, as_objects
+from ._labels.objects import is_missing, is_tensor
 from ._labels.reading import as_array
+from ._labels.times import TIMES, time_key
 
 Missing = Literal["raise", "omit", "label"]
 NOTHING: frozenset[Any] = frozenset()
@@ -84,7 +86,7 @@ def _listed(labels: Any, option: str) -> frozenset[Any]:
     if type(labels) is not list:
         if isinstance(labels, (str, bytes)) or not np.iterable(labels):
             raise ValueError(f"{option} must be a list of labels. Write {option}=[{labels!r}].")
-        array = as_array(labels, option)
+        array = None if isinstance(labels, np.ndarray) else as_array(labels, option)
         labels = labels if array is None else array
     return _label_set(labels, option)
 
@@ -94,8 +96,8 @@ def _label_set(labels: Iterable[Any], option: str) -> frozenset[Any]:
     found = set()
     for label in labels:
         if type(label) is not int:
-            if hasattr(label, "__dlpack__") and label.ndim == 0:
-                label = label.item()
+            if is_tensor(label) and label.ndim == 0:
+                label = None if getattr(label, "mask", False) else label.item()
             if is_missing(label):
                 raise ValueError(
                     f"{option} holds the missing value {label!r}, which is not a label. "
@@ -115,25 +117,17 @@ def _label_set(labels: Iterable[Any], option: str) -> frozenset[Any]:
     return frozenset(found)
 
 
-def _as_numpy_time(label: Any) -> Any:
-    """Arrays of times are read as datetime64 in UTC, or as timedelta64."""
-    if hasattr(label, "to_numpy"):
-        return label.to_numpy()
-    if isinstance(label, datetime.datetime) and label.tzinfo is not None:
-        label = label.astimezone(datetime.UTC).replace(tzinfo=None)
-    if isinstance(label, datetime.date):
-        return np.datetime64(label)
-    return np.timedelta64(label) if isinstance(label, datetime.timedelta) else label
-
-
 def _positions_of(labels: Array, wanted: frozenset[Any]) -> Array:
     kind = labels.dtype.kind
     if kind in "iu" and len(wanted) == 1 and type(label := next(iter(wanted))) is int:
         return np.equal(labels, label) if abs(label) < 2**63 else labels.astype(object) == label
-    times = [t for t in map(_as_numpy_time, wanted) if isinstance(t, np.generic)]
-    if kind in "Mm":
-        return np.isin(labels, np.array([t for t in times if t.dtype.kind == kind], kind + "8"))
-    return np.fromiter(map(wanted.union(times).__contains__, labels.tolist()), bool, len(labels))
+    if kind in "Mm" or any(isinstance(label, TIMES) for label in wanted):
+        found = map(
+            frozenset(map(time_key, wanted)).__contains__, map(time_key, as_objects(labels))
+        )
+    else:
+        found = map(wanted.__contains__, labels.tolist())
+    return np.fromiter(found, bool, len(labels))
 
 
 def _other_spellings(label: Any) -> list[Any]:
@@ -142,11 +136,9 @@ def _other_spellings(label: Any) -> list[Any]:
     if not isinstance(label, (str, bytes)):
         return []
     spellings: list[Any] = [label.encode() if isinstance(label, str) else label.decode("latin-1")]
-    for number in (int, float):
-        try:
-            return [*spellings, number(label)]
-        except ValueError:
-            pass
+    for parse in (int, float, datetime.datetime.fromisoformat):
+        with contextlib.suppress(TypeError, ValueError):
+            return [*spellings, parse(label)]  # type: ignore[arg-type]
     return spellings
 
 
@@ -165,12 +157,28 @@ def _check_spelling(
     labels: Array, absent: frozenset[Any], wanted: frozenset[Any], option: str, name: str
 ) -> None:
     meant = {other: label for label in absent for other in _other_spellings(label)}
-    others = labels[_positions_of(labels, frozenset(meant) - wanted)].tolist()
-    if others:
-        raise ValueError(
-            f"{option} names {meant[others[0]]!r}, but {name} holds only {others[0]!r}, which is "
-            f"a different label. Write {others[0]!r}, or convert the labels to one type."
-        )
+    others = frozenset(meant) - wanted
+    found = labels[_positions_of(labels, others)][:1] if others else labels[:0]
+    for other in others if len(found) else ():
+        if _positions_of(found, frozenset([other])).any():
+            raise ValueError(
+                f"{option} names {meant[other]!r}, but {name} holds only {other!r}, which is a "
+                f"different label. Write {other!r}, or convert the labels to one type."
+            )
+
+
+def noise_masks(
+    options: Options, labels: Iterable[Array], names: Iterable[str], whole: bool = True
+) -> list[Array | None]:
+    """Masks of the noise among the rows' and the columns' labels, which are read only if needed."""
+    if not options.noise:
+        return [None, None]
+    if not whole:
+        raise needs_counts("noise")
+    return [
+        marked(side, options.noise, "noise", name)
+        for side, name in zip(labels, names, strict=False)
+    ]
 
 
 class Side(NamedTuple):

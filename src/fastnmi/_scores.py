@@ -425,7 +425,7 @@ def contingency_matrix(
             "item. Use ContingencyTable, which keeps noise as one row and one column."
         )
     counts = count_labelings(labels_true, labels_pred, checked)
-    if counts.had_items and not len(counts.cells):
+    if counts.is_emptied:
         raise nothing_left()
     entries = counts.sorted_entries()
     dtype = _cell_dtype(np.dtype(dtype), entries.counts, counts.cells.whole)
@@ -441,6 +441,9 @@ def contingency_matrix(
 def _cell_dtype(dtype: np.dtype[Any], counts: Array, whole: bool) -> np.dtype[Any]:
     if dtype == np.int64:
         return dtype if whole else np.dtype(np.float64)
-    if dtype.kind in "iu" and not (whole and counts.max(initial=0) <= np.iinfo(dtype).max):
+    largest = counts.max(initial=0)
+    if (dtype.kind in "iu" and not (whole and largest <= np.iinfo(dtype).max)) or (
+        dtype.kind == "f" and largest > float(np.finfo(dtype).max)
+    ):
         raise ValueError(f"dtype {dtype} cannot hold the cells of this table. Leave dtype out.")
     return dtype

@@ -1,5 +1,7 @@
 """The changing contents of a table. Not thread-safe; its owner holds a lock."""
 
+import copy
+
 import numpy as np
 
 from ._counts import Counts, apply_options, merge, tabulate
@@ -31,7 +33,7 @@ class Stream:
         n_cells = len(counts.cells)
         self._tables, self._grid = [counts], RunningGrid()
         self._batches: list[tuple[Array, Array]] = []
-        self.total = counts.cells.total  # Of the tables alone.
+        self._total = counts.cells.total  # Of the tables alone.
         self._cell_room = max(n_cells, _LEAST_WAITING_CELLS)
         self._item_limit = max(n_cells * _WAITING_ITEMS_PER_CELL, _LEAST_WAITING_ITEMS)
         self._item_room = self._item_limit
@@ -39,7 +41,7 @@ class Stream:
     def offer_batch(self, true: Array, pred: Array) -> bool:
         """Take two integer arrays, unless they are long enough to count on threads, or differ in
         type from those that are waiting."""
-        if len(true) >= 1 << 19:
+        if len(true) >= 1 << 19 or self._is_near_the_limit(0):
             return False
         if (true.dtype, pred.dtype) != self._dtypes:
             if self._batches or self._grid:
@@ -58,13 +60,27 @@ class Stream:
             self._batches, self._item_room = [], self._item_limit
         return moved
 
+    def _is_near_the_limit(self, added: float) -> bool:
+        """Of float64, or of the counts that noise needs. Passing it must raise at once."""
+        return self._total + added > (2.0**52 if self._options.noise else 1e300)
+
     def add_table(self, counts: Counts) -> None:
-        if self._cell_room < len(counts.cells) or self.total + counts.cells.total > 1e300:
-            self._restart(merge([*self._parts(), counts]))  # Raises now if the total overflows.
+        if self._cell_room < len(counts.cells) or self._is_near_the_limit(counts.cells.total):
+            merged = merge([*self._parts(), counts])
+            merged.noise(self._options)
+            self._restart(merged)
         else:
             self._cell_room -= len(counts.cells) + _CELLS_PER_TABLE
-            self.total += counts.cells.total
+            self._total += counts.cells.total
             self._tables.append(counts)
+
+    def copy(self) -> "Stream":
+        """Tables never change, so they are shared, and a sum of many merges only now and then."""
+        if self._batches or self._grid:
+            self.merged()
+        other = copy.copy(self)
+        other._tables, other._batches, other._grid = self._tables.copy(), [], RunningGrid()
+        return other
 
     def merged(self) -> Counts:
         if self._batches or self._grid or len(self._tables) > 1:

@@ -1,5 +1,6 @@
 """`ContingencyTable`."""
 
+import copy
 import threading
 from collections.abc import Iterable
 from typing import Any, Literal, Self, Unpack
@@ -7,14 +8,14 @@ from typing import Any, Literal, Self, Unpack
 import numpy as np
 
 from ._clusters import matching, per_cluster
-from ._counts import NAMES, Counts, Entries, columns_of_entries, from_entries, merge, tabulate
+from ._counts import NAMES, Counts, Entries, columns_of_entries, from_entries, tabulate
 from ._evaluation import count_labelings, score_counts
 from ._kernels.count import are_plain
 from ._labels.column import Array
-from ._labels.reading import Labeling, read
+from ._labels.reading import Labeling, is_a, read
 from ._labels.weights import Weights
 from ._matrices import read_matrix, to_dense
-from ._options import LabelOptions, Options, needs_counts
+from ._options import LabelOptions, Options
 from ._registry import AverageMethod, request, single_name
 from ._stream import Stream
 
@@ -88,14 +89,6 @@ class ContingencyTable:
         }
 
     @classmethod
-    def _of(cls, counts: Counts, settings: dict[str, Any], labelled: bool) -> Self:
-        table = cls.__new__(cls)
-        table._configure(settings, labelled)
-        counts.noise(table._options)  # Refuses a real-valued table now, not when it is scored.
-        table._stream = Stream(counts.detached(), table._options)
-        return table
-
-    @classmethod
     def from_counts(
         cls, matrix: Any, labels_true: Labeling = None, labels_pred: Labeling = None, **options: Any
     ) -> Self:
@@ -106,8 +99,8 @@ class ContingencyTable:
         matrix : 2-D array or SciPy sparse matrix
             Counts or probabilities, with classes in rows and clusters in columns.
         labels_true, labels_pred : labeling, optional
-            The label of each row and column; by default its position. The table merges and
-            updates only if both are given.
+            The label of each row and column; by default its position, or its name in a pandas
+            frame. The table merges and updates only if it has labels on both sides.
         **options
             As for the constructor, except `sample_weight`.
 
@@ -118,17 +111,22 @@ class ContingencyTable:
         """
         if options.get("sample_weight") is not None:
             raise ValueError("from_counts has no items for sample_weight. Weight the cells.")
-        empty = cls(**options)
+        table = cls(**options)
+        if is_a(type(matrix), "pandas", "DataFrame"):
+            labels_true = matrix.index if labels_true is None else labels_true
+            labels_pred = matrix.columns if labels_pred is None else labels_pred
         entries, whole, shape = read_matrix(matrix, "matrix")
         entries = entries._replace(
             labels_true=_axis_labels(labels_true, entries.labels_true, shape[0], NAMES[0]),
             labels_pred=_axis_labels(labels_pred, entries.labels_pred, shape[1], NAMES[1]),
         )
         weights = Weights(entries.counts, whole)
-        counts = tabulate(*columns_of_entries([entries]), weights, empty._options)
+        counts = tabulate(*columns_of_entries([entries]), weights, table._options)
         counts.had_items = bool(entries.counts.any())
-        labelled = labels_true is not None and labels_pred is not None
-        return cls._of(counts, empty._settings(), labelled)
+        counts.noise(table._options)  # Refuses a real-valued table now, not when it is scored.
+        table._configure(table._settings(), labels_true is not None and labels_pred is not None)
+        table._stream = Stream(counts.detached(), table._options)
+        return table
 
     def _count(self, labels_true: Labeling, labels_pred: Labeling, weights: Any) -> Counts:
         options = self._options if weights is None else self._options.replace(sample_weight=weights)
@@ -158,8 +156,6 @@ class ContingencyTable:
         self._check_labelled()
         counts = self._count(labels_true, labels_pred, sample_weight)
         with self._lock:
-            if self._options.noise and self._stream.total + counts.cells.total >= 2**53:
-                raise needs_counts("noise")
             self._stream.add_table(counts)
 
     def __add__(self, other: "ContingencyTable") -> Self:
@@ -175,13 +171,22 @@ class ContingencyTable:
                     f"The tables cannot be merged, because they differ in {name}. Build both "
                     "with the same options."
                 )
-        return self._of(merge([self._counts(), other._counts()]), settings, labelled=True)
+        table = copy.copy(self)
+        table._stream.add_table(other._counts())
+        return table
+
+    def __copy__(self) -> Self:
+        table = type(self).__new__(type(self))
+        table._configure(self._settings(), self._labelled)
+        with self._lock:
+            table._stream = self._stream.copy()
+        return table
 
     def __radd__(self, other: Literal[0]) -> Self:
         """Lets `sum(tables)` work."""
         if type(other) is not int or other != 0:
             return NotImplemented
-        return self._of(self._counts(), self._settings(), self._labelled)
+        return copy.copy(self)
 
     def score(self, name: str = "nmi", **settings: Any) -> float:
         """One score, by name. Takes the settings of `scores`."""
@@ -288,6 +293,8 @@ class ContingencyTable:
 def _axis_labels(given: Labeling, positions: Array, length: int, name: str) -> Array:
     if given is None:
         return positions
+    if is_a(type(given), "pandas", "Index") and given.dtype.kind == "f":
+        given = given.astype("category")  # They name rows, so they are not measurements.
     column, codes = read(given, name).renumbered()
     if not len(column.codes) == len(codes) == length:
         raise ValueError(

@@ -44,23 +44,35 @@ def fill(job: Job, progress: bool) -> None:
         ]
         names = [s.name_of(i) for s, o in zip(sides, originals, strict=True) for i in range(len(o))]
         columns = [column for side in originals for column in side]
-        aligned, weights = align(columns, names, job.options.sample_weight)
+        if job.wanted.needs_cells or not _can_share_items(columns, job.options):
+            _fill_pair_by_pair(job, originals[0], originals[-1], advance)
+            return
+        try:
+            aligned, weights = align(columns, names, job.options.sample_weight)
+        except ValueError as error:
+            if "same length" in str(error) and any(hasattr(s.labelings, "shape") for s in sides):
+                error.add_note("If an array has one labeling in each column, pass axis=0.")
+            raise
         n_items = len(aligned[0].codes)
         if n_items > MOST_ITEMS:
             raise ValueError(f"{names[0]} has 2^31 items or more. Score its pairs one at a time.")
-        # Two mappings may both lack a key of a third, which is then not one of their items.
-        ragged = job.options.missing != "omit" and any(
-            len(column.codes) != n_items for column in columns
-        )
-        if ragged or job.wanted.needs_cells:
-            _fill_pair_by_pair(job, originals[0], originals[-1], advance)
-            return
         parts = [aligned[: len(originals[0])], aligned[len(originals[0]) :]]
         members = [
             _members(job, side, matrix, part, n_items)
             for side, matrix, part in zip(sides, matrices, parts, strict=False)
         ]
         _fill_by_kernel(job, members[0], members[-1], weights, advance)
+
+
+def _can_share_items(columns: Sequence[Column], options: Options) -> bool:
+    """Whether one list of items can serve every pair, which mappings may not allow."""
+    key_lists = [column.keys for column in columns if column.keys is not None]
+    if len(key_lists) < len(columns):
+        return True
+    n_keys, lengths = len(set().union(*key_lists)), list(map(len, key_lists))
+    # A key that both of a pair lack is not their item, which is the same only if it is omitted.
+    omits = options.missing == "omit" and options.sample_weight is None and min(lengths) > 0
+    return min(lengths) == n_keys or (omits and n_keys * len(lengths) <= 8 * sum(lengths))
 
 
 def _members(
@@ -161,13 +173,13 @@ def _load(members: Members, n_jobs: int | None) -> None:
 def _fill_pair_by_pair(
     job: Job, rows: Sequence[Column], cols: Sequence[Column], advance: Callable[[int], None]
 ) -> None:
-    options = job.options
+    options, omits = job.options, job.options.missing == "omit"
     for i, row in enumerate(rows):
         for j in range(i if job.mirrors else 0, len(cols)):
             names = job.rows.name_of(i), job.cols.name_of(j)
-            (true, pred), weights = align((row, cols[j]), names, options.sample_weight)
+            (true, pred), weights = align((row, cols[j]), names, options.sample_weight, omits)
             counts = tabulate(true, pred, weights, options, names)
-            if counts.had_items and not len(counts.cells):
+            if counts.is_emptied:
                 job.out[:, i, j] = np.nan
             else:
                 job.out[:, i, j] = list(score_counts(counts, job.wanted, options).values())

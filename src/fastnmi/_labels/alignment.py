@@ -83,9 +83,10 @@ def _align_by_key(
     for column in aligned:
         if omits and column.missing is not None:
             needed &= column.codes != column.missing
+    by_key = dict(sample_weight)  # A defaultdict would make up, and store, what it lacks.
     try:
-        weights = [sample_weight[k] if n else 0 for k, n in zip(keys, needed.tolist(), strict=True)]
-        return aligned, read_weights(weights)
+        weights = [by_key[k] if n else 0 for k, n in zip(keys, needed.tolist(), strict=True)]
+        return aligned, read_weights(weights, keys)
     except KeyError as error:
         raise ValueError(
             f"sample_weight has no entry for the item {error.args[0]!r}. Give every item of "

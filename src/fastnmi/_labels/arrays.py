@@ -46,7 +46,7 @@ def read_masked(array: Array, mask: Array, name: str, categories: bool = False) 
     if array.dtype.kind in "iubMmUS":
         return read_array(array, name).masked(mask)
     cleared = array.copy()
-    cleared[mask] = 0
+    cleared[mask] = np.zeros((), array.dtype)
     return read_array(cleared, name, categories).masked(mask)
 
 

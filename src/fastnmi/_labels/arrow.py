@@ -1,5 +1,6 @@
 """polars, PyArrow and anything else that exports the Arrow PyCapsule interface."""
 
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -92,21 +93,31 @@ def _read_values(format: str, chunks: list[Chunk], name: str, categories: bool) 
 
 def _read_dictionary(index_format: str, format: str, chunks: list[Chunk], name: str) -> Column:
     """Each chunk has its own dictionary, in which values may repeat or be null."""
-    dictionaries = [chunk.dictionary for chunk in chunks]
-    filled = [dictionary for dictionary in dictionaries if len(dictionary)]
-    if not filled:
+    owned = [chunk.dictionary for chunk in chunks]
+    identities = [_identity(dictionary, format) for dictionary in owned]
+    shared = {key: d for key, d in zip(identities, owned, strict=True) if len(d)}
+    if not shared:
         return Column(np.empty(0, np.int8)).looked_up(np.full(sum(map(len, chunks)), -1))
-    entries = _read_values(format, filled, name, categories=True)
+    entries = _read_values(format, list(shared.values()), name, categories=True)
     indices = [_values(index_format, chunk) for chunk in chunks]
-    if len(chunks) == 1 and entries.missing is None and _are_own_codes(entries, indices[0]):
-        column = Column(indices[0], entries.decoder())
+    if len(shared) == 1 and entries.missing is None and _are_own_codes(entries, indices[0]):
+        column = Column(_joined(indices), entries.decoder())
     else:
-        starts = np.cumsum([0, *map(len, dictionaries)])
-        positions = _joined([i.astype(np.intp) + s for i, s in zip(indices, starts, strict=False)])
+        starts = dict(zip(shared, accumulate(map(len, shared.values()), initial=0), strict=False))
+        shifted = zip(indices, identities, strict=True)
+        positions = _joined([part.astype(np.intp) + starts.get(key, 0) for part, key in shifted])
         # Clipping touches only the arbitrary indices of nulls.
         column = Column(entries.codes.take(positions, mode="clip"), entries.decode, entries.missing)
     nulls = _nulls(chunks)
     return column if nulls is None else column.masked(nulls)
+
+
+def _identity(chunk: Chunk, format: str) -> tuple[int, ...]:
+    """Slices of one array share its dictionary, which is then read only once."""
+    buffers = (1, 2) if format in ("u", "U", "z", "Z") else (1,)
+    addresses = [chunk.buffer(i, 0).ctypes.data for i in buffers if len(chunk)]
+    nulls = chunk.buffer(0, 0).ctypes.data if chunk.may_have_nulls else 0
+    return chunk.offset, len(chunk), nulls, *addresses
 
 
 def _are_own_codes(entries: Column, indices: Array) -> bool:

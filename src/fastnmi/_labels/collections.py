@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .column import Array, Column
-from .reading import as_array, columns_of, is_a, is_frame, read
+from .reading import as_array, columns_of, is_a, is_frame, is_lazy, read
 
 
 class Collection(NamedTuple):
@@ -34,6 +34,8 @@ class Collection(NamedTuple):
 def as_collection(source: Any, name: str, axis: int = 1) -> Collection:
     if isinstance(axis, (str, float)) or axis not in (0, 1, -1, -2):
         raise ValueError(f"axis must be 1, for one labeling in each row, or 0, not {axis!r}.")
+    if is_lazy(source):
+        source = source.compute()
     if is_frame(type(source)):
         return _from_frame(source, name)
     if isinstance(source, Mapping) and not hasattr(source, "toarray"):
@@ -54,6 +56,11 @@ def as_collection(source: Any, name: str, axis: int = 1) -> Collection:
         raise ValueError(
             f"{name} must be a list of labelings, a 2-D array or a data frame, not "
             f"{type(source).__name__}."
+        )
+    if axis % 2 == 0:
+        raise ValueError(
+            f"axis=0 is for 2-D arrays, but {name} is a sequence of labelings. Leave axis out, or "
+            f"pass numpy.array({name})."
         )
     return Collection(name, list(source))
 

@@ -107,6 +107,8 @@ def concatenate_labels(parts: Sequence[Array]) -> Array:
     """Join arrays of labels, without the casts that would make unequal labels equal."""
     parts = [part for part in parts if len(part)] or parts[:1]
     kinds = {part.dtype.kind for part in parts}
+    if kinds & {"M", "m"}:
+        kinds = {part.dtype.str for part in parts}  # A finer unit may overflow.
     if len(kinds) == 1 or (kinds == {"i", "u"} and np.result_type(*parts).kind == "i"):
         return np.concatenate(parts)
     return np.concatenate([as_objects(part) for part in parts])

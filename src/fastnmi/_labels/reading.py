@@ -42,9 +42,9 @@ class Labels(Encoded):
     (4, 2)
     """
 
-    __slots__ = ("_column", "_n_clusters")
+    __slots__ = ("_column", "_vocabulary")
     _column: Column
-    _n_clusters: int
+    _vocabulary: Array
 
     def __new__(cls, labels: Labeling) -> Self:
         source = read(labels, "labels")
@@ -63,15 +63,21 @@ class Labels(Encoded):
     @property
     def n_clusters(self) -> int:
         """The number of distinct labels, not counting missing ones."""
-        return self._n_clusters
+        return len(self._vocabulary) - (self._column.missing is not None)
 
     def __repr__(self) -> str:
         return f"<Labels: {len(self):,} items in {self.n_clusters:,} clusters>"
 
+    def _slice(self, start: int, stop: int, keeps_index: bool = True) -> "Labels":
+        column = self._column
+        index = column.index[start:stop] if keeps_index and column.index is not None else None
+        return _restore(
+            Labels, column.codes[start:stop], self._vocabulary, column.missing, None, index
+        )
+
     def __reduce__(self) -> tuple[Any, ...]:
         column = self._column
-        vocabulary = column.decoder()(np.arange(self.n_clusters + (column.missing is not None)))
-        state = column.codes, vocabulary, column.missing, column.keys, column.index
+        state = column.codes, self._vocabulary, column.missing, column.keys, column.index
         return _restore, (type(self), *state)
 
 
@@ -82,7 +88,7 @@ def _restore(
     labels = Encoded.__new__(cls)
     labels._set_plain_codes(codes if plain else None)
     labels._column = Column(codes, vocabulary.__getitem__, missing, keys, index)
-    labels._n_clusters = len(vocabulary) - (missing is not None)
+    labels._vocabulary = vocabulary
     return labels
 
 

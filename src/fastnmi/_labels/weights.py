@@ -1,5 +1,6 @@
 """`sample_weight`."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ class Weights(NamedTuple):
     whole: bool
 
 
-def read_weights(source: Any) -> Weights:
+def read_weights(source: Any, keys: Sequence[Any] | None = None) -> Weights:
     values = source if type(source) is np.ndarray else _as_numbers(source)
     if values.ndim != 1 and values.shape[1:] != (1,):
         raise ValueError(
@@ -30,9 +31,10 @@ def read_weights(source: Any) -> Weights:
     valid, whole = inspect_weights(values)
     if not valid:
         position = int(np.argmin((values >= 0) & np.isfinite(values)))
+        where = f"position {position}" if keys is None else f"key {keys[position]!r}"
         raise ValueError(
             f"sample_weight must be finite and not negative, but is {values.flat[position]} at "
-            f"position {position}. Give weight 0 to leave an item out."
+            f"{where}. Give weight 0 to leave an item out."
         )
     return Weights(values.ravel(), whole)
 
