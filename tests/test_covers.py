@@ -3,6 +3,7 @@
 import _thread
 import copy
 import itertools
+import signal
 import threading
 
 import numpy as np
@@ -366,6 +367,8 @@ def test_disjoint_pairs_are_not_visited():
 
 def test_ctrl_c_stops_a_hub_in_very_many_communities():
     cover = [(-1, i) for i in range(300_000)]  # 10^11 intersecting pairs.
+    # A test run in the background inherits SIGINT as ignored.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer = threading.Timer(0.3, _thread.interrupt_main)
     timer.start()
     try:
@@ -373,6 +376,7 @@ def test_ctrl_c_stops_a_hub_in_very_many_communities():
             overlapping_nmi(cover, cover)
     finally:
         timer.cancel()
+        signal.signal(signal.SIGINT, previous)
 
 
 def test_labels_from_clusters():
