@@ -55,7 +55,9 @@ def test_cells_match_a_counter(n, arrange):
 @pytest.mark.parametrize("k", [2, 7, 100, 1500, 200_000])
 def test_threads_change_no_bit(k, arrange):
     true, pred = map(arrange, related(600_001, k))
-    assert compare(true, pred, NAMES, n_jobs=-1) == compare(true, pred, NAMES, n_jobs=1)
+    expected = compare(true, pred, NAMES, n_jobs=1)
+    assert compare(true, pred, NAMES, n_jobs=-1) == expected
+    assert compare(true, pred, NAMES, n_jobs=-1, sample_weight=np.ones(len(true))) == expected
 
 
 @pytest.mark.parametrize("k", [3, 300_000])

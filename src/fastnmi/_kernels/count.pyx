@@ -12,7 +12,7 @@ from .grid cimport (
     likely_size,
 )
 from .scan cimport scan_grid
-from .sparse cimport count_sparse, sum_sparse_shared
+from .sparse cimport count_sparse, count_sparse_shared
 from .sums cimport Sink, Sums, tally_finish
 from .vectors cimport new_vector
 
@@ -182,8 +182,8 @@ cdef tuple count_codes(true, pred, weights, n_jobs, Sink* sink, Origin* origin):
             cols = cols if col_values is None else Bounds(0, len(col_values) - 1)
     origin[0] = Origin(rows.low, cols.low)
     cdef int n_threads = threads_for(items.n, ITEMS_PER_THREAD, n_jobs)
-    if n_threads > 1 and sink.tally != NULL:
-        sum_sparse_shared(&items, (true, pred), rows, cols, n_threads, sink)
+    if n_threads > 1:
+        count_sparse_shared(&items, (true, pred, weights), rows, cols, n_threads, sink)
     else:
         with nogil:
             count_sparse(&items, rows, cols, sink)

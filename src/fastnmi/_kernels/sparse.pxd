@@ -4,6 +4,6 @@ from .sums cimport Sink
 
 
 cdef int count_sparse(const Items* items, Bounds rows, Bounds cols, Sink* sink) except -1 nogil
-cdef int sum_sparse_shared(
-    Items* items, arrays, Bounds rows, Bounds cols, int n_threads, Sink* sink
+cdef int count_sparse_shared(
+    const Items* items, arrays, Bounds rows, Bounds cols, int n_threads, Sink* sink
 ) except -1

@@ -8,12 +8,18 @@ from libc.string cimport memset
 from .compensated cimport Compensated, accumulate, rounded
 from .machine cimport prefetch
 from .memory cimport reserve_zeros
-from .sorting cimport AHEAD, Sorted, sort_by_row, sorted_free
+from .sorting cimport (
+    AHEAD, Sorted, end_rows, place_part, size_part, sorted_free, sorted_open, start_rows,
+)
 from .sums cimport Cell, Tally, sink_open
 from .wide cimport Wide, minus, plus, wide
 from .xlogx cimport N_TABULATED, xlogx
 
 from .._threads import run_parts
+
+
+cdef enum:
+    MOST_THREADS = 8  # Each needs its own cursors and columns.
 
 cdef Wide RISE[N_TABULATED + 1]  # What the c-th item adds to c ln c; past the table, zero.
 
@@ -31,8 +37,7 @@ cdef struct Running:
     Wide xlogx
 
 
-cdef struct Part:  # Some of the rows, and what they add to the sums.
-    Sorted items
+cdef struct Scan:  # What some of the rows add to the sums.
     Column* columns
     Running running
 
@@ -82,57 +87,58 @@ cdef void finish_long_row(
             column.latest = 0
 
 
-cdef int scan_rows(Part* part) except -1 nogil:
-    cdef uint32_t* words = part.items.cols
-    cdef uint32_t row, end, begin = 0, scanned = 0
-    cdef bint is_large = part.items.n_cols > 1 << 14
-    part.columns = <Column*>reserve_zeros(part.items.n_cols * sizeof(Column))
-    for row in range(part.items.n_rows):
-        end = part.items.row_ends[row]
-        words[begin] |= 1
+cdef int scan_rows(const Sorted* items, int part, Scan* scan) except -1 nogil:
+    """Scan the rows that start within one part's share of the sorted items."""
+    cdef const uint32_t* words = items.cols
+    cdef Py_ssize_t first = items.items.n * part // items.n_parts
+    cdef Py_ssize_t stop = items.items.n * (part + 1) // items.n_parts
+    cdef uint32_t row = 0, end, begin = 0
+    cdef bint is_large = items.n_cols > 1 << 14
+    scan.columns = <Column*>reserve_zeros(items.n_cols * sizeof(Column))
+    while begin < first and row < items.n_rows:
+        begin = items.row_ends[row]
+        row += 1
+    cdef uint32_t scanned = begin
+    while begin < stop and row < items.n_rows:
+        end = items.row_ends[row]
         if end - begin >= N_TABULATED:
-            scan_items(words + scanned, end - scanned, part.columns, is_large, &part.running)
-            finish_long_row(words + begin, end - begin, part.columns, &part.running)
+            scan_items(words + scanned, end - scanned, scan.columns, is_large, &scan.running)
+            finish_long_row(words + begin, end - begin, scan.columns, &scan.running)
             scanned = end
         begin = end
-    scan_items(words + scanned, part.items.n - scanned, part.columns, is_large, &part.running)
+        row += 1
+    scan_items(words + scanned, begin - scanned, scan.columns, is_large, &scan.running)
     return 0
 
 
-cdef void absorb(Part* part, const Part* other) noexcept nogil:
-    """Afterwards `part` has the sums and sizes of both, but not the items."""
-    cdef uint32_t i
-    for i in range(part.items.n_rows):
-        part.items.row_ends[i] += other.items.row_ends[i]
-    for i in range(part.items.n_cols):
-        part.columns[i].size += other.columns[i].size
-        part.columns[i].peak = max(part.columns[i].peak, other.columns[i].peak)
-    part.items.n += other.items.n
-    part.running.peaks += other.running.peaks
-    part.running.counts += other.running.counts
-    part.running.xlogx = plus(part.running.xlogx, other.running.xlogx)
-
-
-cdef int fill_tally(const Part* part, Sink* sink) except -1 nogil:
+cdef int fill_tally(const Sorted* items, const Scan* scans, Sink* sink) except -1 nogil:
     cdef Tally* tally = sink.tally
-    cdef uint32_t i, begin = 0
-    cdef uint64_t peaks = 0
-    sink_open(sink, part.items.n_rows, part.items.n_cols, part.items.n)
-    for i in range(part.items.n_rows):
-        tally.rows[i] = part.items.row_ends[i] - begin
-        begin = part.items.row_ends[i]
-    for i in range(part.items.n_cols):
-        tally.cols[i] = part.columns[i].size
-        peaks += part.columns[i].peak
-    tally.exact.cells.xlogx = part.running.xlogx
-    tally.exact.cells.pairs = wide(0, 2 * (part.running.counts - part.items.n))
-    tally.summary.row_peaks, tally.summary.col_peaks = part.running.peaks, peaks
+    cdef uint32_t i, size, peak, begin = 0
+    cdef uint64_t peaks = 0, counts = 0
+    cdef int part
+    sink_open(sink, items.n_rows, items.n_cols, items.items.n)
+    for i in range(items.n_rows):
+        tally.rows[i] = items.row_ends[i] - begin
+        begin = items.row_ends[i]
+    for i in range(items.n_cols):
+        size, peak = scans.columns[i].size, scans.columns[i].peak
+        for part in range(1, items.n_parts):
+            size += scans[part].columns[i].size
+            peak = max(peak, scans[part].columns[i].peak)
+        tally.cols[i] = size
+        peaks += peak
+    tally.summary.col_peaks = peaks
+    for part in range(items.n_parts):
+        tally.exact.cells.xlogx = plus(tally.exact.cells.xlogx, scans[part].running.xlogx)
+        tally.summary.row_peaks += scans[part].running.peaks
+        counts += scans[part].running.counts
+    tally.exact.cells.pairs = wide(0, 2 * (counts - items.items.n))
     return 0
 
 
 cdef int keep_rows(const Sorted* items, Sink* sink) except -1 nogil:
     """Add up each row in one scratch row. The first item of a cell takes its total."""
-    sink_open(sink, items.n_rows, items.n_cols, items.n)
+    sink_open(sink, items.n_rows, items.n_cols, items.items.n)
     cdef Compensated* totals = <Compensated*>reserve_zeros(items.n_cols * sizeof(Compensated))
     cdef uint32_t row, col, i, begin = 0, end
     cdef Py_ssize_t length = 0
@@ -156,58 +162,67 @@ cdef int keep_rows(const Sorted* items, Sink* sink) except -1 nogil:
 
 cdef int count_sparse(const Items* items, Bounds rows, Bounds cols, Sink* sink) except -1 nogil:
     """Memory follows the items and the two ranges of codes."""
-    cdef Part part
-    memset(&part, 0, sizeof(part))
+    cdef Sorted ordered
+    cdef Scan scan
+    memset(&scan, 0, sizeof(scan))
     try:
-        sort_by_row(items, rows, cols, 0, 1, &part.items)
+        sorted_open(&ordered, items, rows, cols, 1)
+        size_part(&ordered, 0)
+        start_rows(&ordered)
+        place_part(&ordered, 0)
+        end_rows(&ordered)
         if sink.tally == NULL:
-            return keep_rows(&part.items, sink)
-        scan_rows(&part)
-        return fill_tally(&part, sink)
+            return keep_rows(&ordered, sink)
+        scan_rows(&ordered, 0, &scan)
+        return fill_tally(&ordered, &scan, sink)
     finally:
-        sorted_free(&part.items)
-        free(part.columns)
+        sorted_free(&ordered)
+        free(scan.columns)
 
 
 @cython.final
-cdef class RowShare:
-    """One thread's rows."""
+cdef class SharedCount:
+    """Owns what the threads work on, since they may outlast an interrupted call."""
 
-    cdef Part part
-    cdef Items items
-    cdef Bounds rows, cols
-    cdef uint32_t number, n_parts
-    cdef object arrays  # Kept alive for as long as the thread runs.
+    cdef Sorted ordered
+    cdef Scan[MOST_THREADS] scans
+    cdef object arrays
 
     def __dealloc__(self):
-        sorted_free(&self.part.items)
-        free(self.part.columns)
+        cdef int part
+        sorted_free(&self.ordered)
+        for part in range(MOST_THREADS):
+            free(self.scans[part].columns)
 
-    def scan(self):
+    def size(self, int part):
         with nogil:
-            sort_by_row(
-                &self.items, self.rows, self.cols, self.number, self.n_parts, &self.part.items
-            )
-            scan_rows(&self.part)
+            size_part(&self.ordered, part)
+
+    def place(self, int part):
+        with nogil:
+            place_part(&self.ordered, part)
+
+    def scan(self, int part):
+        with nogil:
+            scan_rows(&self.ordered, part, &self.scans[part])
 
 
-cdef int sum_sparse_shared(
-    Items* items, arrays, Bounds rows, Bounds cols, int n_threads, Sink* sink
+cdef int count_sparse_shared(
+    const Items* items, arrays, Bounds rows, Bounds cols, int n_threads, Sink* sink
 ) except -1:
-    """`count_sparse` into a tally. Every thread reads every item, so more than four gain little."""
-    cdef RowShare share, first
-    cdef list shares = []
-    cdef uint32_t number, n_parts = 4 if n_threads >= 4 else 2
-    for number in range(n_parts):
-        share = RowShare.__new__(RowShare)
-        share.items, share.arrays, share.rows, share.cols = items[0], arrays, rows, cols
-        share.number, share.n_parts = number, n_parts
-        shares.append(share)
-    run_parts(RowShare.scan, shares)
-    first = shares[0]
-    for share in shares[1:]:
-        absorb(&first.part, &share.part)
-    return fill_tally(&first.part, sink)
+    cdef SharedCount shared = SharedCount.__new__(SharedCount)
+    parts = range(min(n_threads, <int>MOST_THREADS))
+    shared.arrays = arrays
+    sorted_open(&shared.ordered, items, rows, cols, len(parts))
+    run_parts(shared.size, parts)
+    start_rows(&shared.ordered)
+    run_parts(shared.place, parts)
+    end_rows(&shared.ordered)
+    if sink.tally == NULL:
+        with nogil:
+            return keep_rows(&shared.ordered, sink)
+    run_parts(shared.scan, parts)
+    return fill_tally(&shared.ordered, shared.scans, sink)
 
 
 cdef int size
