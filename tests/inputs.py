@@ -70,8 +70,12 @@ def arrow(values, kind, encode=False):
 class OnlyDLPack:
     def __init__(self, codes):
         self.array = np.array(codes, np.int32)
-        self.__dlpack_device__ = self.array.__dlpack_device__
-        self.__dlpack__ = self.array.__dlpack__
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
 
 
 class OnlyArray:

@@ -266,7 +266,8 @@ def test_entropy_is_a_replacement_for_scipy(nan_policy, data):
         "keepdims": data.draw(st.booleans()),
         "nan_policy": nan_policy,
     }
-    expected = stats.entropy(*arrays, **options)
+    with np.errstate(invalid="ignore"):  # Older SciPy warns of 0 / 0.
+        expected = stats.entropy(*arrays, **options)
     assert_close(entropy(*arrays, **options), expected)
 
 

@@ -130,6 +130,8 @@ def test_zoned_times_can_be_ignored():
         ({"sample_weight": [1, 1]}, "labels_true and sample_weight must have the same length"),
         ({"sample_weight": [1, -1, 1]}, "sample_weight must be finite.*-1.0 at position 1"),
         ({"sample_weight": [1, 1, np.inf]}, "sample_weight must be finite"),
+        ({"sample_weight": [-0.0, 1, np.nan]}, "sample_weight must be finite.*position 2"),
+        ({"sample_weight": [1, -5e-324, 1]}, "sample_weight must be finite.*position 1"),
         ({"sample_weight": [1, None, 1]}, "sample_weight must be finite"),
         ({"sample_weight": np.ma.array([1, 1, 1], mask=[0, 1, 0])}, "sample_weight must be finite"),
         ({"sample_weight": ["1", "1", "1"]}, "sample_weight must hold real numbers"),
