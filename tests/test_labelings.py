@@ -187,6 +187,14 @@ def test_mappings_match_by_key():
         nmi(true, pred, sample_weight=by_position)
 
 
+def test_every_nan_in_a_tuple_is_the_same():
+    records = np.array([(1, np.nan), (1, np.nan), (2, 0.5), (2, 0.5)], "i4,f8")
+    nested = [((float("nan"),), 1), ((float("nan"),), 1), ((0.5,), 1), ((0.5,), 1)]
+    assert nmi(records, [0, 0, 1, 1]) == nmi(nested, [0, 0, 1, 1]) == 1
+    table = ContingencyTable([("a", np.nan)], [0])
+    assert (table + pickle.loads(pickle.dumps(table))).to_numpy().tolist() == [[2]]
+
+
 def test_a_defaultdict_of_weights_is_not_filled_in():
     weights = collections.defaultdict(float, a=1)
     with pytest.raises(ValueError, match="no entry for the item 'b'"):

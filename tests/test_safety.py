@@ -183,6 +183,21 @@ def test_arrays_that_change_during_a_call(name, dtype):
     np.testing.assert_equal(CALLS[name](true, pred), CALLS[name](true.copy(), pred.copy()))
 
 
+def test_weights_that_change_during_a_call():
+    true, pred = related(30_000, 9)
+    weights = np.ones(30_000)
+
+    def change():
+        for value in -1e9, 1, np.nan, 1, 1e9, 1:
+            weights[::3] = value
+
+    with running(change):
+        for _ in range(100):
+            with contextlib.suppress(ValueError, RuntimeError):
+                assert type(fastnmi.ami(true, pred, sample_weight=weights)) is float
+                score_many(true, [pred], "ami", sample_weight=weights)
+
+
 def test_a_list_that_another_thread_resizes():
     labels = []
 

@@ -204,7 +204,7 @@ cdef class Batch:
         for i in range(sink.length):
             cell = sink.cells[i]
             flags = flag_of(row_flags, cell.row) | flag_of(col_flags, cell.col)
-            if not flags & DROP:
+            if not flags & DROP and cell.count > 0:  # Negative only if the weights have changed.
                 true_seen |= flag_of(row_flags, cell.row)
                 seen |= flags
                 accumulate(&total, cell.count)

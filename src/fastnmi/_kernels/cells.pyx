@@ -71,11 +71,15 @@ cdef class Cells:
         cdef uint32_t* rows = <uint32_t*>reserve_zeros((n_rows + n_cols) * sizeof(uint32_t))
         cdef uint32_t* cols = rows + n_rows
         cdef Cell* cells = self.cells
+        cdef double least = 0
         cdef Compensated total = Compensated(0, 0)
         try:
             for i in range(self.length):
                 rows[cells[i].row] = cols[cells[i].col] = 1
                 accumulate(&total, cells[i].count)
+                least = min(least, cells[i].count)
+            if least < 0:
+                raise RuntimeError("sample_weight changed while it was being read. Pass a copy.")
             self.total = rounded(total)
             self.row_codes = keep_used(self.row_codes, rows)
             self.col_codes = keep_used(self.col_codes, cols)

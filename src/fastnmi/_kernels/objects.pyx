@@ -60,13 +60,24 @@ cdef inline void prefetch_item(items, Py_ssize_t i) noexcept:
         prefetch(item)
 
 
+cdef bint may_hold_nan(tuple label) noexcept:
+    for part in label:
+        if not (PyUnicode_Check(part) or isinstance(part, (int, bytes)) or part is None or (
+            PyFloat_Check(part) and PyFloat_AS_DOUBLE(part) == PyFloat_AS_DOUBLE(part)
+        )):
+            return True
+    return False
+
+
 cdef inline bint is_ordinary(label) noexcept:
     """Whether this is certainly a label, neither missing nor a measurement nor an array."""
     if PyFloat_Check(label):
         return isfinite(PyFloat_AS_DOUBLE(label)) and (
             floor(PyFloat_AS_DOUBLE(label)) == PyFloat_AS_DOUBLE(label)
         )
-    return PyUnicode_Check(label) or isinstance(label, (int, bytes, tuple))
+    if isinstance(label, tuple):
+        return not may_hold_nan(<tuple>label)
+    return PyUnicode_Check(label) or isinstance(label, (int, bytes))
 
 
 def read_integers(items):

@@ -7,11 +7,15 @@ cimport cython
 cimport numpy as cnp
 from cpython.object cimport PyObject
 
+from .codes cimport is_integer_vector
 from .count cimport are_plain, tally_codes
 from .expected cimport fill_chance
 from .formulas cimport AMI, Formula, evaluate
 from .sums cimport Tally, tally_free
 
+from sys import modules
+
+from .numbers import small_whole_numbers
 from .objects import read_integers
 
 cnp.import_array()
@@ -28,6 +32,10 @@ cdef extern from "Python.h":
     object PyObject_Vectorcall(function, PyObject** args, size_t flags, PyObject* keywords)
 
 
+cdef enum:
+    MOST_READ_TWICE = 1 << 14
+
+
 cdef class Encoded:
     """Base of `Labels`. It holds the codes if no entry is missing and none needs aligning."""
 
@@ -37,13 +45,26 @@ cdef class Encoded:
         self.plain_codes = plain_codes
 
 
+cdef object short_floats_as_codes(cnp.ndarray array):
+    if cnp.PyArray_NDIM(array) != 1 or len(array) > MOST_READ_TWICE or (
+        cnp.PyArray_TYPE(array) not in (cnp.NPY_FLOAT, cnp.NPY_DOUBLE)
+    ):
+        return None
+    found = small_whole_numbers(array)
+    return None if found is None or found[1] else found[0]
+
+
 cdef inline object unwrapped(labeling):
-    if cnp.PyArray_CheckExact(labeling):
+    if is_integer_vector(labeling):
         return labeling
+    if cnp.PyArray_CheckExact(labeling):
+        return short_floats_as_codes(<cnp.ndarray>labeling)
     if isinstance(labeling, Encoded):
         return (<Encoded>labeling).plain_codes
-    # The facade would read a list again if the other side is not plain, so only short ones.
-    return read_integers(labeling) if type(labeling) is list and len(labeling) <= 2048 else None
+    # The facade would read it again if the other side is not plain, so only short ones.
+    if type(labeling) is list and len(labeling) <= MOST_READ_TWICE:
+        return read_integers(labeling)
+    return None
 
 
 cdef double score_codes(Formula formula, true, pred) except? -9:
@@ -59,15 +80,32 @@ cdef double score_codes(Formula formula, true, pred) except? -9:
         tally_free(&tally)
 
 
+cdef tuple plain_series(first, first_codes, second, second_codes):
+    """Fill in the values of pandas Series of NumPy types, if no indexes differ."""
+    series = getattr(modules.get("pandas"), "Series", None)
+    cdef bint first_is = type(first) is series, second_is = type(second) is series
+    if first_is and isinstance(first.dtype, cnp.dtype):
+        first_codes = first.values
+    if second_is and isinstance(second.dtype, cnp.dtype):
+        second_codes = second.values
+    if first_is and second_is and are_plain(first_codes, second_codes):
+        if not (first.index is second.index or first.index.equals(second.index)):
+            return None, None
+    return first_codes, second_codes
+
+
 cdef object call(Shortcut self, PyObject** args, size_t flags, PyObject* keywords):
     cdef Formula formula = self.default if keywords == NULL else None
     if PyVectorcall_NARGS(flags) == 2:
         if keywords != NULL and <tuple>keywords == ("average_method",):
             average = <object>args[2]
             formula = self.by_average.get(average) if type(average) is str else None
-        true, pred = unwrapped(<object>args[0]), unwrapped(<object>args[1])
-        if formula is not None and are_plain(true, pred):
-            return score_codes(formula, true, pred)
+        if formula is not None:
+            true, pred = unwrapped(<object>args[0]), unwrapped(<object>args[1])
+            if true is None or pred is None:
+                true, pred = plain_series(<object>args[0], true, <object>args[1], pred)
+            if are_plain(true, pred):
+                return score_codes(formula, true, pred)
     return PyObject_Vectorcall(self.function, args, flags, keywords)
 
 

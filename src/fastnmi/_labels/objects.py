@@ -34,13 +34,13 @@ def read_objects(items: Objects, name: str, categories: bool = False) -> Column:
     except IndexError as error:
         raise RuntimeError(f"{name} shrank while it was being read. Pass a copy.") from error
 
-    missing, time_types, has_nan_tuple = [], set(), False
+    missing, time_types, may_hold_nan = [], set(), False
     for code in doubtful:
         label = distinct[code]
         if is_tensor(label):  # They hash by address, so equal ones have not been matched.
             return _read_unwrapped(items, name, categories)
         if isinstance(label, tuple):
-            has_nan_tuple = True
+            may_hold_nan = True
         elif is_missing(label):
             missing.append(code)
         elif isinstance(label, TIMES):
@@ -49,7 +49,7 @@ def read_objects(items: Objects, name: str, categories: bool = False) -> Column:
             raise not_whole(name, label)
     if missing:
         codes, has_missing = np.where(np.isin(codes, missing), -1, codes), True
-    if has_nan_tuple or len(time_types) > 1:
+    if may_hold_nan or len(time_types) > 1:
         codes = _regrouped(codes, distinct, by_time=len(time_types) > 1)
     return Column(codes, lambda found: object_array(distinct)[found], -1 if has_missing else None)
 
