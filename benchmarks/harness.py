@@ -83,6 +83,15 @@ def _burst(call: Call, repeats: int) -> tuple[float, Any]:
     return (time.perf_counter() - start) / repeats, answer
 
 
+def _wait_for_idle_threads() -> None:
+    """BLAS and numba threads spin for a while after a call, and would slow the next contender."""
+    for _ in range(100):
+        used = time.process_time()
+        time.sleep(0.002)
+        if time.process_time() - used < 0.001:
+            return
+
+
 def measure(case: Case) -> Result:
     """Best time of each contender. They take turns, so that noise falls on all alike."""
     calls = {"fastnmi": case.ours, **case.rivals}
@@ -105,6 +114,7 @@ def measure(case: Case) -> Result:
             # A slow contender is repeated less. Its first call may have included compilation, so
             # that one is trusted only if it was very long.
             if spent[name] < SECONDS_PER_CONTENDER and best[name] < SECONDS_TO_TRUST_FIRST_CALL:
+                _wait_for_idle_threads()
                 repeats = math.ceil(BURST_SECONDS / best[name])
                 seconds, _ = _burst(call, repeats)
                 best[name] = min(best[name], seconds)
