@@ -26,7 +26,8 @@ def every_extra_and_a_scratch_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", fastnmi.__all__)
 def test_docstring(name):
-    found = doctest.DocTestFinder().find(getattr(fastnmi, name), name, globs=vars(fastnmi).copy())
+    public = {each: getattr(fastnmi, each) for each in fastnmi.__all__}
+    found = doctest.DocTestFinder().find(getattr(fastnmi, name), name, globs=public)
     results = [doctest.DocTestRunner().run(test) for test in found]
     assert sum(result.attempted for result in results)
     assert not any(result.failed for result in results)

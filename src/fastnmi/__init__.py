@@ -1,12 +1,10 @@
 """Fast, exact entropy, KL divergence, mutual information and NMI."""
 
-from ._batch.functions import pairwise, score_many
-from ._covers.scores import labels_from_clusters, overlapping_nmi
-from ._distributions.continuous import kl_divergence_continuous
-from ._distributions.discrete import cross_entropy, entropy, js_divergence, kl_divergence
+import importlib as _importlib
+import typing as _typing
+
 from ._information import conditional_mutual_info, label_entropy
 from ._labels.reading import Labels
-from ._moves import MoveScorer
 from ._scores import (
     adjusted_mutual_info_score,
     adjusted_rand_score,
@@ -26,6 +24,13 @@ from ._scores import (
     variation_of_information,
 )
 from ._table import ContingencyTable
+
+if _typing.TYPE_CHECKING:
+    from ._batch.functions import pairwise, score_many
+    from ._covers.scores import labels_from_clusters, overlapping_nmi
+    from ._distributions.continuous import kl_divergence_continuous
+    from ._distributions.discrete import cross_entropy, entropy, js_divergence, kl_divergence
+    from ._moves import MoveScorer
 
 __version__ = "0.1.0"
 
@@ -66,3 +71,28 @@ __all__ = [
     "v_measure_score",
     "variation_of_information",
 ]
+
+# These load on first use, which keeps `import fastnmi` nearly as quick as `import numpy`.
+_LAZY = {
+    "pairwise": "._batch.functions",
+    "score_many": "._batch.functions",
+    "labels_from_clusters": "._covers.scores",
+    "overlapping_nmi": "._covers.scores",
+    "kl_divergence_continuous": "._distributions.continuous",
+    "cross_entropy": "._distributions.discrete",
+    "entropy": "._distributions.discrete",
+    "js_divergence": "._distributions.discrete",
+    "kl_divergence": "._distributions.discrete",
+    "MoveScorer": "._moves",
+}
+
+if not _typing.TYPE_CHECKING:  # A type checker would take any misspelt name to exist.
+
+    def __getattr__(name):
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(_importlib.import_module(_LAZY[name], __name__), name)
+        return globals()[name]
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

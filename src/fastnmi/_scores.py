@@ -21,7 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., float])
 
 
 def _with_shortcut(name: str, averages: Iterable[str] = ()) -> Callable[[Function], Function]:
-    """Send labelings that are plainly integers straight to the kernels when there are no options."""
+    """Send plain integer labels straight to the kernels when there are no options."""
     by_average = {average: Formula(name, average) for average in averages}
 
     def decorate(function: Function) -> Function:
