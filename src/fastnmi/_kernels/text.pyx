@@ -12,6 +12,22 @@ from .vectors cimport new_vector
 
 cnp.import_array()
 
+
+cdef extern from "numpy/arrayobject.h":  # NumPy 2.0 has these, but its .pxd does not.
+    ctypedef struct PyArray_StringDTypeObject
+    ctypedef struct npy_string_allocator
+    ctypedef struct npy_packed_static_string
+    ctypedef struct npy_static_string:
+        size_t size
+        const char* buf
+
+    npy_string_allocator* NpyString_acquire_allocator(const PyArray_StringDTypeObject* dtype)
+    void NpyString_release_allocator(npy_string_allocator* allocator)
+    int NpyString_load(
+        npy_string_allocator* allocator, const npy_packed_static_string* packed,
+        npy_static_string* out
+    )
+
 ctypedef fused offset_t:
     int32_t
     int64_t
@@ -164,22 +180,22 @@ cdef class TextEncoder:
 
     def read_variable(self, cnp.ndarray array not None):
         """A `StringDType` array."""
-        cdef cnp.npy_static_string text
+        cdef npy_static_string text
         cdef Py_ssize_t i, n = len(self.codes)
-        cdef cnp.npy_string_allocator* allocator = cnp.NpyString_acquire_allocator(
-            <cnp.PyArray_StringDTypeObject*>cnp.PyArray_DESCR(array)
+        cdef npy_string_allocator* allocator = NpyString_acquire_allocator(
+            <PyArray_StringDTypeObject*>cnp.PyArray_DESCR(array)
         )
         try:
             for i in range(n):
-                if cnp.NpyString_load(
-                    allocator, <cnp.npy_packed_static_string*>cnp.PyArray_GETPTR1(array, i), &text
+                if NpyString_load(
+                    allocator, <npy_packed_static_string*>cnp.PyArray_GETPTR1(array, i), &text
                 ):
                     self.out[i], self.has_missing = -1, True
                 else:
                     self.push(text.buf, text.size, text.size, self.out + i)
             flush(&self.queue, &self.table)
         finally:
-            cnp.NpyString_release_allocator(allocator)
+            NpyString_release_allocator(allocator)
 
     def read_arrow(self, list chunks not None, str layout not None):
         """Chunks of Arrow strings or binaries: "small" or "large" offsets, or "views"."""
