@@ -138,7 +138,7 @@ cdef int count_dense(Items* items, arrays, n_jobs, Sink* sink, Origin* origin) e
 
 cdef Py_ssize_t hashing_budget(Bounds bounds, Py_ssize_t n) noexcept:
     """How many distinct codes it pays to renumber by hashing: 0 for none, -1 for any number."""
-    if reach(bounds) >= <uint64_t>min(4 * n + 1024, <Py_ssize_t>MOST):
+    if reach(bounds) >= <uint64_t>min(4 * n + 256, <Py_ssize_t>MOST):
         return -1
     # The range will do as it is, so hashing pays only if very few of its values are used.
     cdef Py_ssize_t most = min(<Py_ssize_t>reach(bounds) // 4, n // 512, 2048)

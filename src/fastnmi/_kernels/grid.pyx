@@ -122,7 +122,7 @@ cdef int enclose(
     stride += 16 if stride % 512 == 0 else 0
     cdef Py_ssize_t size = <Py_ssize_t>n_rows * stride
     # An increment waits for the last one to the same cell. Copies let four proceed at once.
-    cdef int n_copies = N_COPIES if size <= 1024 and max(size * 64, 256) <= items.n else 1
+    cdef int n_copies = N_COPIES if size <= 1024 and max(size * size // 16, 256) <= items.n else 1
     cdef size_t n_bytes = size * n_copies * cell_size(grid.weighted)
     cdef void* cells = grid.inline_cells
     if n_bytes > sizeof(grid.inline_cells) or grid.weighted:
