@@ -1,6 +1,7 @@
 """Draws every saved result as one dot: its ratio to the fastest rival."""
 
 from pathlib import Path
+from textwrap import fill
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -29,8 +30,8 @@ def draw(results: Path, picture: Path) -> None:
     ax.set_xscale("log")
     ax.xaxis.set_major_formatter(lambda ratio, _: f"{ratio:,g}x")
     ax.set_xlabel("speed of fastnmi over its fastest rival")
-    ax.set_yticks(range(len(pages)), [lines[0].removeprefix("# ") for lines in pages])
+    ax.set_yticks(range(len(pages)), [fill(lines[0].removeprefix("# "), 40) for lines in pages])
     ax.invert_yaxis()
     ax.grid(axis="x", alpha=0.3)
-    ax.legend(loc="upper right")
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
     figure.savefig(picture, dpi=100)

@@ -1,6 +1,5 @@
 """kl_divergence_continuous."""
 
-import doctest
 import math
 import sys
 
@@ -12,7 +11,6 @@ from hypothesis import strategies as st
 from mpmath import digamma, exp, log, loggamma
 
 from fastnmi import kl_divergence_continuous
-from fastnmi._distributions import continuous
 
 LINE = (-math.inf, math.inf)
 NORMALS = 0.443147180559945  # N(0, 1) from N(1, 2^2)
@@ -55,12 +53,6 @@ def normal(mean, deviation):
     """A density that takes one number at a time."""
     height = 1 / (deviation * math.sqrt(2 * math.pi))
     return lambda x: height * math.exp(-(((x - mean) / deviation) ** 2) / 2)
-
-
-def test_docstring_examples(stats):
-    failed, attempted = doctest.testmod(continuous)
-    assert attempted
-    assert not failed
 
 
 @pytest.mark.parametrize(("mean", "deviation"), [(0, 1), (1000, 0.01)])

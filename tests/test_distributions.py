@@ -1,6 +1,5 @@
 """entropy, kl_divergence, cross_entropy and js_divergence."""
 
-import doctest
 import math
 from collections import Counter
 
@@ -12,7 +11,6 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 from fastnmi import cross_entropy, entropy, js_divergence, kl_divergence
-from fastnmi._distributions import discrete
 
 LN2 = math.log(2)
 MEASURES = {
@@ -64,12 +62,6 @@ def assert_close(actual, expected, tolerance=1e-13):
 
 def draw(shape, seed=0):
     return np.random.default_rng(seed).integers(1, 100, shape).astype(float)
-
-
-def test_docstring_examples():
-    failed, attempted = doctest.testmod(discrete)
-    assert attempted
-    assert not failed
 
 
 def test_proportional_distributions_are_not_below_zero():

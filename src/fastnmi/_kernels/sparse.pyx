@@ -213,7 +213,7 @@ cdef int count_sparse_shared(
     cdef SharedCount shared = SharedCount.__new__(SharedCount)
     parts = range(min(n_threads, <int>MOST_THREADS))
     shared.arrays = arrays
-    sorted_open(&shared.ordered, items, rows, cols, len(parts))
+    sorted_open(&shared.ordered, items, rows, cols, <int>len(parts))
     run_parts(shared.size, parts)
     start_rows(&shared.ordered)
     run_parts(shared.place, parts)
