@@ -73,10 +73,16 @@ def test_repeated_calls_leak_nothing(name, k):
 
     repeat(30)
     gc.collect()
-    references, before = (sys.getrefcount(true), sys.getrefcount(pred)), resident_bytes()
-    repeat(200)  # Losing one byte for each item would add a megabyte.
-    gc.collect()
-    assert resident_bytes() - before < 900_000
+    references = sys.getrefcount(true), sys.getrefcount(pred)
+
+    def growth():
+        before = resident_bytes()
+        repeat(200)  # Losing one byte for each item would add a megabyte.
+        gc.collect()
+        return resident_bytes() - before
+
+    # A leak grows in every round. An allocator that takes a new arena does so once.
+    assert any(growth() < 900_000 for _ in range(4))
     assert (sys.getrefcount(true), sys.getrefcount(pred)) == references
 
 
