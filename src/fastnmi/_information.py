@@ -16,10 +16,10 @@ from ._labels.column import Array, Column, as_objects, object_array
 from ._labels.reading import Labeling, is_lazy, read
 from ._labels.weights import Weights
 from ._options import (
-    DEFAULT_OPTIONS,
     LabelOptions,
     Options,
     Side,
+    checked_options,
     drop_unwanted,
     noise_masks,
     nothing_left,
@@ -47,7 +47,7 @@ def label_entropy(labels: Labeling, **options: Unpack[LabelOptions]) -> float:
     >>> label_entropy(["a", "a", "b", "b"], base=2)
     1.0
     """
-    checked = Options(**options) if options else DEFAULT_OPTIONS
+    checked = checked_options(options)
     if checked.ignore_pred:
         raise ValueError("label_entropy has no side for ignore_pred. Use ignore_true.")
     formula = Formula("entropy_true", "arithmetic", 1.0, checked.nats_per_unit)
@@ -89,7 +89,7 @@ def conditional_mutual_info(
     >>> conditional_mutual_info([0, 0, 1, 1], [0, 1, 0, 1], [0, 1, 1, 0], base=2)
     1.0
     """
-    checked = Options(**options)
+    checked = checked_options(options)
     labelings = labels_true, labels_pred, given
     weights: Weights | None
     if is_lazy(*labelings, checked.sample_weight):

@@ -236,3 +236,7 @@ def nothing_left() -> ValueError:
 
 
 DEFAULT_OPTIONS = Options()
+
+
+def checked_options(options: LabelOptions) -> Options:
+    return Options(**options) if options else DEFAULT_OPTIONS

@@ -14,7 +14,7 @@ from ._kernels.shortcut import Shortcut
 from ._labels.column import Array
 from ._labels.reading import Labeling
 from ._matrices import read_matrix, to_dense
-from ._options import DEFAULT_OPTIONS, LabelOptions, Options, needs_counts, nothing_left
+from ._options import LabelOptions, Options, checked_options, needs_counts, nothing_left
 from ._registry import AverageMethod, request
 
 Function = TypeVar("Function", bound=Callable[..., float])
@@ -31,10 +31,6 @@ def _with_shortcut(name: str, averages: Iterable[str] = ()) -> Callable[[Functio
     return decorate
 
 
-def _checked(options: LabelOptions) -> Options:
-    return Options(**options) if options else DEFAULT_OPTIONS
-
-
 def _score(
     name: str,
     labels_true: Labeling,
@@ -43,7 +39,7 @@ def _score(
     average_method: str = "arithmetic",
     beta: float = 1.0,
 ) -> float:
-    checked = Options(**options) if options else DEFAULT_OPTIONS
+    checked = checked_options(options)
     wanted = request(name, average_method, beta, checked.nats_per_unit)
     if wanted.needs_cells or wanted.needing_counts:
         return score_labelings(labels_true, labels_pred, wanted, checked)[name]
@@ -138,7 +134,7 @@ def mutual_info_score(
     """
     if contingency is None:
         return _score("mi", labels_true, labels_pred, options)
-    checked = _checked(options)
+    checked = checked_options(options)
     if checked.drops_or_splits or checked.sample_weight is not None:
         raise ValueError(
             "contingency has no labels or items for ignore_true, ignore_pred, noise or "
@@ -358,7 +354,7 @@ def compare(
     >>> compare([0, 0, 1, 1], [0, 0, 0, 1], ["rand", "purity"])
     {'rand': 0.5, 'purity': 0.75}
     """
-    checked = _checked(options)
+    checked = checked_options(options)
     wanted = request(scores, average_method, beta, checked.nats_per_unit)
     return score_labelings(labels_true, labels_pred, wanted, checked)
 
@@ -376,7 +372,7 @@ def pair_confusion_matrix(
     >>> pair_confusion_matrix([0, 0, 1, 1], [0, 0, 1, 2]).tolist()
     [[8, 0], [2, 2]]
     """
-    sums = sum_labelings(labels_true, labels_pred, _checked(options))
+    sums = sum_labelings(labels_true, labels_pred, checked_options(options))
     if not sums.whole:
         raise needs_counts("pair_confusion_matrix")
     pairs = sums.pair_counts()
@@ -414,7 +410,7 @@ def contingency_matrix(
     >>> contingency_matrix(["b", "a", "a"], [0, 0, 1]).tolist()
     [[1, 1], [1, 0]]
     """
-    checked = _checked(options)
+    checked = checked_options(options)
     if eps is not None and sparse:
         raise ValueError("Cannot set 'eps' when sparse=True: it would fill every cell.")
     if eps is not None and not 0 <= as_real(eps) < np.inf:

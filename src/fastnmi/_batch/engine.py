@@ -131,10 +131,11 @@ def _fill_by_kernel(
     job: Job, rows: Members, cols: Members, weights: Weights | None, advance: Callable[[int], None]
 ) -> None:
     values, whole = weights or (None, True)
+    counting = next(iter(job.wanted.needing_counts), "noise")  # What real weights would break.
     if weights is not None:
         count(np.broadcast_to(0, len(weights.values)), None, weights, 1)  # Checks the total.
         if not whole and (job.options.noise or job.wanted.needing_counts):
-            raise needs_counts(next(iter(job.wanted.needing_counts), "noise"))
+            raise needs_counts(counting)
 
     reuses_cols = len(rows) > 1 or cols is rows
     for members in {rows, cols} if reuses_cols else {rows}:
@@ -156,7 +157,7 @@ def _fill_by_kernel(
     except Refused as refusal:
         row, col, cause = refusal.args
         if cause == "real":
-            raise needs_counts(next(iter(job.wanted.needing_counts), "noise")) from None
+            raise needs_counts(counting) from None
         name = job.rows.name_of(row) if cause == "true" else job.cols.name_of(col)
         raise missing_refused(name) from None
     finally:

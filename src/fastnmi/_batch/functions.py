@@ -10,7 +10,7 @@ from .._checks import check_fits_in_memory
 from .._labels.collections import Collection, as_collection
 from .._labels.column import Array
 from .._labels.reading import Labeling
-from .._options import LabelOptions, Options
+from .._options import LabelOptions, checked_options
 from .._registry import SCORES, AverageMethod, request
 from .engine import Job, fill
 
@@ -122,7 +122,7 @@ def _matrices(
     beta: float,
     options: LabelOptions,
 ) -> Iterable[tuple[str, Array]]:
-    checked = Options(**options)
+    checked = checked_options(options)
     wanted = request(
         [score] if score is None else score, average_method, beta, checked.nats_per_unit
     )
