@@ -189,6 +189,22 @@ def test_arrays_that_change_during_a_call(name, dtype):
     np.testing.assert_equal(CALLS[name](true, pred), CALLS[name](true.copy(), pred.copy()))
 
 
+def test_labels_that_change_during_a_call_add_no_weight():
+    pytest.importorskip("scipy")
+    states = np.random.default_rng(0).integers(0, 9000, (2, 30_000))
+    labels, weights = states[0].copy(), np.full(30_000, 0.5)
+
+    def change():
+        for state in states:
+            labels[:] = state
+
+    with running(change):
+        for _ in range(50):
+            np.full(30_001, 1e9)  # Freed at once, for the next allocation to find.
+            table = fastnmi.contingency_matrix(labels, labels, sparse=True, sample_weight=weights)
+            assert 0 < table.sum() <= weights.sum()
+
+
 def test_weights_that_change_during_a_call():
     true, pred = related(30_000, 9)
     weights = np.ones(30_000)

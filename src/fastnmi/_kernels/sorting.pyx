@@ -1,14 +1,14 @@
 """Counting sort of items by row.
 
 If another thread changes the codes meanwhile, the order means nothing, but `row_ends` still
-rises to at most n, and every entry of `cols` is a column.
+rises to at most n, every entry of `cols` is a column, and a place that no item took weighs 0.
 """
 
 from libc.stdlib cimport free
 
 from .codes cimport BLOCK, Codes, block_length, reach, read_positions
 from .machine cimport prefetch
-from .memory cimport reserve, reserve_zeros
+from .memory cimport reserve_zeros
 
 
 cdef int sorted_open(
@@ -21,7 +21,7 @@ cdef int sorted_open(
     out.row_ends = <uint32_t*>reserve_zeros(sizeof(uint32_t) * out.n_rows * n_parts)
     out.cols = <uint32_t*>reserve_zeros(sizeof(uint32_t) * (items.n + AHEAD))
     if items.weights != NULL:
-        out.weights = <double*>reserve(sizeof(double) * (items.n + 1))
+        out.weights = <double*>reserve_zeros(sizeof(double) * (items.n + 1))
     return 0
 
 
