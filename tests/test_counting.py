@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tracemalloc
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +59,27 @@ def test_threads_change_no_bit(k, arrange):
     expected = compare(true, pred, NAMES, n_jobs=1)
     assert compare(true, pred, NAMES, n_jobs=-1) == expected
     assert compare(true, pred, NAMES, n_jobs=-1, sample_weight=np.ones(len(true))) == expected
+
+
+@pytest.mark.parametrize("widths", list(product(["i1", "i2", "i4", "i8"], repeat=2)), ids=str)
+@pytest.mark.parametrize("shape", [(2, 2), (1, 4), (4, 1), (7, 40)], ids=str)
+def test_every_pair_of_widths(widths, shape):
+    rng = np.random.default_rng(0)
+    true, pred = (
+        (rng.integers(0, k, 2 * 1003) - 1).astype(width)[::step][:1003]
+        for k, width, step in zip(shape, widths, (1, 2), strict=True)
+    )
+    expected = Counter(zip(true.tolist(), pred.tolist(), strict=True))
+    assert cells_of(ContingencyTable(true, pred)) == expected
+
+
+@pytest.mark.parametrize("size", [4095, 4096])
+def test_many_cells_at_the_edge_of_the_tabulated_counts(size):
+    true, pred = np.divmod(np.repeat(np.arange(300), size), 24)
+    for labelings in (true, pred), (true * 24 + pred, pred):
+        cells = Counter(zip(*(side[::size].tolist() for side in labelings), strict=True))
+        expected = reference.scores({cell: size for cell in cells})
+        assert compare(*labelings, NAMES) == close({name: expected[name] for name in NAMES})
 
 
 @pytest.mark.parametrize("k", [3, 300_000])

@@ -33,12 +33,14 @@ cdef struct Bounds:
 
 cdef const void* gather(const Codes* codes, Py_ssize_t start, int count, void* out) noexcept nogil
 cdef Bounds find_bounds(const Codes* codes, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
-cdef void read_wide(const Codes* codes, Py_ssize_t start, int count, int64_t* out) noexcept nogil
+cdef void read_wide(
+    const Codes* codes, int width, Py_ssize_t start, int count, void* out
+) noexcept nogil
 cdef void read_positions(
     const Codes* codes, Bounds bounds, Py_ssize_t start, int count, uint32_t* out
 ) noexcept nogil
 cdef void read_bytes(const Codes* codes, Bounds bounds, Py_ssize_t n, uint8_t* out) noexcept nogil
-cdef Codes all_zeros() noexcept nogil
+cdef Codes all_zeros(int width) noexcept nogil
 
 
 cdef inline bint is_integer_vector(array) noexcept:
@@ -80,6 +82,16 @@ cdef inline const void* read_block(
     if codes.packed:
         return codes.data + start * codes.stride
     return gather(codes, start, count, buffer)
+
+
+cdef inline const void* read_as(
+    const Codes* codes, int width, Py_ssize_t start, int count, void* buffer
+) noexcept nogil:
+    """`read_block`, at a width no less than the array's own."""
+    if codes.width == width:
+        return read_block(codes, start, count, buffer)
+    read_wide(codes, width, start, count, buffer)
+    return buffer
 
 
 cdef inline Bounds enclosing(Bounds a, Bounds b) noexcept nogil:

@@ -10,12 +10,12 @@ ctypedef fused position_t:
     uint8_t
     uint32_t
 
-cdef int8_t ZEROS[BLOCK]
+cdef int64_t ZEROS[BLOCK]
 
 
-cdef Codes all_zeros() noexcept nogil:
+cdef Codes all_zeros(int width) noexcept nogil:
     """A labeling of any length with one cluster."""
-    cdef Codes codes = packed_codes(ZEROS, 1)
+    cdef Codes codes = packed_codes(ZEROS, width)
     codes.stride = 0
     return codes
 
@@ -23,15 +23,19 @@ cdef Codes all_zeros() noexcept nogil:
 cdef inline void copy_strided(
     const char* source, Py_ssize_t stride, bint swapped, int count, code_t* out
 ) noexcept nogil:
-    cdef int i
+    cdef Py_ssize_t i, lane
     cdef size_t byte
     if swapped:
         for i in range(count):
             for byte in range(sizeof(code_t)):
                 (<char*>&out[i])[byte] = source[i * stride + <int>(sizeof(code_t) - 1 - byte)]
-    else:
-        for i in range(count):
-            memcpy(&out[i], source + i * stride, sizeof(code_t))
+        return
+    for i in range(0, count - 3, 4):
+        for lane in range(4):  # Unrolled, because the loop costs more than the copy.
+            memcpy(&out[i + lane], source + lane * stride, sizeof(code_t))
+        source += 4 * stride
+    for i in range(count & 3):
+        memcpy(&out[(count & ~3) + i], source + i * stride, sizeof(code_t))
 
 
 cdef const void* gather(const Codes* codes, Py_ssize_t start, int count, void* out) noexcept nogil:
@@ -104,24 +108,48 @@ cdef Bounds find_bounds(const Codes* codes, Py_ssize_t start, Py_ssize_t stop) n
     return bounds
 
 
-cdef inline void widen(const code_t* block, int count, int64_t* out) noexcept nogil:
+cdef inline void widen(const code_t* block, int count, int width, void* out) noexcept nogil:
     cdef int i
-    for i in range(count):
-        out[i] = block[i]
+    if width == 8:
+        for i in range(count):
+            (<int64_t*>out)[i] = block[i]
+    elif width == 4 and sizeof(code_t) < 4:
+        for i in range(count):
+            (<int32_t*>out)[i] = <int32_t>block[i]
+    elif sizeof(code_t) < 2:
+        for i in range(count):
+            (<int16_t*>out)[i] = <int16_t>block[i]
 
 
-cdef void read_wide(const Codes* codes, Py_ssize_t start, int count, int64_t* out) noexcept nogil:
-    """A private copy of a block, which no other thread can change."""
+cdef inline void widen_any(
+    const void* block, int own_width, int count, int width, void* out
+) noexcept nogil:
+    if own_width == 1:
+        widen(<const int8_t*>block, count, width, out)
+    elif own_width == 2:
+        widen(<const int16_t*>block, count, width, out)
+    else:
+        widen(<const int32_t*>block, count, width, out)
+
+
+cdef avx2_void widen_avx2(
+    const void* block, int own_width, int count, int width, void* out
+) noexcept nogil:
+    widen_any(block, own_width, count, width, out)
+
+
+cdef void read_wide(
+    const Codes* codes, int width, Py_ssize_t start, int count, void* out
+) noexcept nogil:
+    """A private copy of a block, which no other thread can change, at this width."""
     cdef int64_t[BLOCK] buffer
     cdef const void* block = read_block(codes, start, count, buffer)
-    if codes.width == 1:
-        widen(<const int8_t*>block, count, out)
-    elif codes.width == 2:
-        widen(<const int16_t*>block, count, out)
-    elif codes.width == 4:
-        widen(<const int32_t*>block, count, out)
+    if codes.width == width:
+        memcpy(out, block, count * width)
+    elif instruction_set == BASELINE:
+        widen_any(block, codes.width, count, width, out)
     else:
-        memcpy(out, block, count * sizeof(int64_t))
+        widen_avx2(block, codes.width, count, width, out)
 
 
 cdef inline void subtract(

@@ -1,4 +1,5 @@
-# A sum of doubles that keeps what rounding loses (Knuth's two-sum).
+# A sum of doubles that keeps what rounding loses (Dekker's two-sum). No term may be negative.
+# The correction is inexact only where a term doubles the sum, which costs two roundings in all.
 
 cdef struct Compensated:
     double sum
@@ -6,10 +7,8 @@ cdef struct Compensated:
 
 
 cdef inline void accumulate(Compensated* total, double term) noexcept nogil:
-    cdef double before = total.sum
-    cdef double after = before + term
-    cdef double added = after - before
-    total.error += (before - (after - added)) + (term - added)
+    cdef double after = total.sum + term
+    total.error += term - (after - total.sum)
     total.sum = after
 
 

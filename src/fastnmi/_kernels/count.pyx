@@ -36,7 +36,7 @@ cdef inline int describe(
 ) except -1:
     view_codes(&items.true, true)
     if pred is None:
-        items.pred = all_zeros()
+        items.pred = all_zeros(items.true.width)
     else:
         view_codes(&items.pred, pred)
     items.n = cnp.PyArray_DIM(true, 0)

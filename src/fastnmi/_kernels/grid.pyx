@@ -4,11 +4,11 @@ from libc.stdint cimport uint8_t, uint16_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from .codes cimport BLOCK, Bounds, block_length, enclosing, find_bounds, reach, read_block
+from .codes cimport BLOCK, Bounds, block_length, enclosing, find_bounds, reach, read_as
 from .compensated cimport Compensated, accumulate
 from .machine cimport BASELINE, avx2_void, baseline_void, instruction_set, prefetch, top_bit
 from .memory cimport reserve
-from .places cimport increment, locate_any, locate_bytes, locate_words
+from .places cimport add_to_four, increment, locate_any, locate_bytes, locate_words, place_t
 
 ctypedef fused cell_t:
     uint32_t
@@ -143,15 +143,37 @@ cdef int enclose(
     return 1
 
 
+cdef inline Py_ssize_t copy_step(const Grid* grid) noexcept nogil:
+    return grid.size if grid.n_copies > 1 else 0
+
+
 cdef inline void add_weights(
-    Grid* grid, const uint32_t* places, const double* weights, int count
+    Grid* grid, const uint32_t* places, int count, const Items* items, Py_ssize_t start,
+    Py_ssize_t upcoming,
 ) noexcept nogil:
-    cdef Py_ssize_t i, step = grid.size if grid.n_copies > 1 else 0
+    """As `increment`, for the weights of the items from `start` on."""
     cdef Compensated* cells = <Compensated*>grid.cells
+    cdef const double* weights = items.weights + start
+    cdef Py_ssize_t i, lane, step = copy_step(grid)
     for i in range(count if grid.size > 1 << 15 else 0):
         prefetch(&cells[places[i]])
-    for i in range(count):
-        accumulate(&cells[places[i] + (i & (N_COPIES - 1)) * step], weights[i])
+    for i in range(0, count - 7, 8):
+        prefetch(items.true.data + (upcoming + i) * items.true.stride)
+        prefetch(items.pred.data + (upcoming + i) * items.pred.stride)
+        prefetch(items.weights + upcoming + i)
+        for lane in range(8):
+            accumulate(&(cells + (lane & 3) * step)[places[i + lane]], weights[i + lane])
+    for i in range(count & ~7, count):
+        accumulate(&cells[places[i]], weights[i])
+
+
+cdef inline void add_places(
+    Grid* grid, const place_t* places, int count, const Items* items, Py_ssize_t upcoming
+) noexcept nogil:
+    if grid.size == 4:
+        add_to_four(<uint32_t*>grid.cells, places, count)
+    else:
+        increment(<uint32_t*>grid.cells, copy_step(grid), places, count, items, upcoming)
 
 
 cdef inline void count_blocks(
@@ -164,28 +186,27 @@ cdef inline void count_blocks(
     cdef uint32_t* places = <uint32_t*>place_buffer
     cdef const void* true
     cdef const void* pred
-    cdef Py_ssize_t start = position[0], step = grid.size if grid.n_copies > 1 else 0
-    cdef int count, widths = 0 if grid.weighted else items.true.width + items.pred.width
+    cdef Py_ssize_t start = position[0], upcoming
+    cdef int count, width = max(items.true.width, items.pred.width)
     while start < stop:
         count = block_length(start, stop)
-        true = read_block(&items.true, start, count, true_buffer)
-        pred = read_block(&items.pred, start, count, pred_buffer)
-        if widths == 2:
+        upcoming = min(start + BLOCK, stop - count)
+        true = read_as(&items.true, width, start, count, true_buffer)
+        pred = read_as(&items.pred, width, start, count, pred_buffer)
+        if width == 1 and not grid.weighted:
             if not locate_bytes(<uint8_t*>true, <uint8_t*>pred, count, grid, <uint16_t*>places):
                 break
-            increment(<uint32_t*>grid.cells, step, <uint16_t*>places, count, NULL, 0)
+            add_places(grid, <uint16_t*>places, count, NULL, 0)
         elif not (
             locate_words(<uint64_t*>true, <uint64_t*>pred, count, grid, places)
-            if widths == 16 and grid.binary and count % 2 == 0
-            else locate_any(true, pred, items, count, grid, places)
+            if width == 8 and grid.binary and count % 2 == 0 and not grid.weighted
+            else locate_any(true, pred, width, count, grid, places)
         ):
             break
         elif grid.weighted:
-            add_weights(grid, places, items.weights + start, count)
+            add_weights(grid, places, count, items, start, upcoming)
         else:
-            increment(
-                <uint32_t*>grid.cells, step, places, count, items, min(start + BLOCK, stop - count)
-            )
+            add_places(grid, places, count, items, upcoming)
         start += count
     position[0] = start
 
@@ -234,7 +255,7 @@ cdef int grid_fill(
             return 0
         # Sides that are powers of two leave room for the codes that the sample missed. A spare
         # cell costs about what an item does in a pass that finds the exact bounds.
-        binary = size_for(rows, cols, True) <= <uint64_t>(stop - start) * 3 // 2
+        binary = size_for(rows, cols, True) <= <uint64_t>(stop - start) * 2
         if not binary and stop - start > BLOCK:
             rows = find_bounds(&items.true, start, stop)
             cols = find_bounds(&items.pred, start, stop)

@@ -61,7 +61,7 @@ cdef bint read_integers(community, int64_t* out, Py_ssize_t size) except -1:
     elif is_signed_vector(community) and len(community) == size:
         codes = codes_of(community)
         while i < size:
-            read_wide(&codes, i, block_length(i, size), out + i)
+            read_wide(&codes, 8, i, block_length(i, size), out + i)
             i += block_length(i, size)
     else:
         for item in community:

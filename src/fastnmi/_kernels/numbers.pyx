@@ -28,7 +28,7 @@ cdef int hash_codes(
     start = 0
     while start < n:
         count = block_length(start, n)
-        read_wide(codes, start, count, block)
+        read_wide(codes, 8, start, count, block)
         if table.mask >= 1 << 15:
             for i in range(count):
                 prefetch(home_slot(table, block[i]))

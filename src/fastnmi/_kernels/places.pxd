@@ -8,68 +8,41 @@ from .codes cimport code_t
 from .grid cimport Grid, Items
 from .machine cimport prefetch, top_bit
 
-ctypedef fused other_code_t:
-    int8_t
-    int16_t
-    int32_t
-    int64_t
-
 ctypedef fused place_t:
     uint16_t
     uint32_t
 
 
 cdef inline bint locate(
-    const code_t* true, const other_code_t* pred, int count, const Grid* grid, uint32_t* places
+    const code_t* true, const code_t* pred, int count, const Grid* grid, uint32_t* places
 ) noexcept nogil:
     """Write each item's place. False if some item has none."""
-    cdef uint64_t row_low = grid.rows.low, col_low = grid.cols.low, spilled = 0, wide
+    cdef uint64_t row_low = grid.rows.low, col_low = grid.cols.low, spilled = 0, wide_row, wide_col
     cdef uint32_t row, col, last_row = 0, last_col = 0, stride = grid.stride
     cdef int i
     for i in range(count):
-        # A window never wraps round its type, so narrow codes can be subtracted in 32 bits.
         if code_t is int64_t:
-            wide = <uint64_t>true[i] - row_low
-            spilled |= wide
-            row = <uint32_t>wide
-        else:
-            row = <uint32_t>true[i] - <uint32_t>row_low
-        if other_code_t is int64_t:
-            wide = <uint64_t>pred[i] - col_low
-            spilled |= wide
-            col = <uint32_t>wide
-        else:
-            col = <uint32_t>pred[i] - <uint32_t>col_low
+            wide_row, wide_col = <uint64_t>true[i] - row_low, <uint64_t>pred[i] - col_low
+            spilled |= wide_row | wide_col
+            row, col = <uint32_t>wide_row, <uint32_t>wide_col
+        else:  # A window never wraps round its type, so narrow codes can be subtracted in 32 bits.
+            row, col = <uint32_t>true[i] - <uint32_t>row_low, <uint32_t>pred[i] - <uint32_t>col_low
         last_row = max(last_row, row)
         last_col = max(last_col, col)
         places[i] = row * stride + col
     return spilled >> 32 == 0 and last_row < grid.rows.span and last_col < grid.cols.span
 
 
-cdef inline bint locate_any_pred(
-    const code_t* true, const void* pred, int width, int count, const Grid* grid, uint32_t* places
+cdef inline bint locate_any(
+    const void* true, const void* pred, int width, int count, const Grid* grid, uint32_t* places
 ) noexcept nogil:
     if width == 8:
-        return locate(true, <const int64_t*>pred, count, grid, places)
+        return locate(<const int64_t*>true, <const int64_t*>pred, count, grid, places)
     if width == 4:
-        return locate(true, <const int32_t*>pred, count, grid, places)
+        return locate(<const int32_t*>true, <const int32_t*>pred, count, grid, places)
     if width == 2:
-        return locate(true, <const int16_t*>pred, count, grid, places)
-    return locate(true, <const int8_t*>pred, count, grid, places)
-
-
-cdef inline bint locate_any(
-    const void* true, const void* pred, const Items* items, int count, const Grid* grid,
-    uint32_t* places,
-) noexcept nogil:
-    cdef int width = items.pred.width
-    if items.true.width == 8:
-        return locate_any_pred(<const int64_t*>true, pred, width, count, grid, places)
-    if items.true.width == 4:
-        return locate_any_pred(<const int32_t*>true, pred, width, count, grid, places)
-    if items.true.width == 2:
-        return locate_any_pred(<const int16_t*>true, pred, width, count, grid, places)
-    return locate_any_pred(<const int8_t*>true, pred, width, count, grid, places)
+        return locate(<const int16_t*>true, <const int16_t*>pred, count, grid, places)
+    return locate(<const int8_t*>true, <const int8_t*>pred, count, grid, places)
 
 
 cdef inline bint locate_bytes(
@@ -117,23 +90,40 @@ cdef inline bint add_runs(uint32_t* cells, const place_t* places, int count) noe
 
     Places are taken two by two, because `locate_words` interleaves the halves of a block.
     """
-    cdef int i, start = 0, middle = count // 2
+    cdef int i, group, start = 0, middle = count // 2
     cdef place_t n_changes = 0
-    if count < 16 or count % 2 or (
-        (places[0] ^ places[2]) | (places[middle] ^ places[middle + 2])
-        | (places[count - 3] ^ places[count - 1])
+    if count < 16 or count % 2 or 2 > (
+        (places[0] == places[2]) + (places[middle] == places[middle + 2])
+        + (places[count - 3] == places[count - 1])
     ):
         return False
     for i in range(2, count):
         n_changes += places[i] != places[i - 2]
-    if n_changes * 8 > <place_t>count:
+    if n_changes * 6 > <place_t>count:
         return False
-    for i in range(2, count if n_changes else 0, 2):
-        if memcmp(places + i, places + start, 2 * sizeof(place_t)):
-            add_run(cells, places + start, (i - start) >> 1)
-            start = i
+    for group in range(2, count if n_changes else 0, 8):
+        if group + 8 > count or memcmp(places + group, places + group - 2, 8 * sizeof(place_t)):
+            for i in range(group, min(group + 8, count), 2):
+                if memcmp(places + i, places + i - 2, 2 * sizeof(place_t)):
+                    add_run(cells, places + start, (i - start) >> 1)
+                    start = i
     add_run(cells, places + start, (count - start) >> 1)
     return True
+
+
+cdef inline void add_to_four(uint32_t* cells, const place_t* places, int count) noexcept nogil:
+    """Two clusters a side need no increments: three sums, in vector lanes, give all four cells."""
+    cdef place_t odd = 0, total = 0, last = 0
+    cdef int i
+    for i in range(count):
+        odd += places[i] & 1
+        total += places[i]
+        last += places[i] == 3
+    cdef uint32_t upper = <uint32_t>(total - odd) >> 1
+    cells[0] += count - odd - upper + last
+    cells[1] += odd - last
+    cells[2] += upper - last
+    cells[3] += last
 
 
 cdef inline void increment(

@@ -26,9 +26,10 @@ cdef struct Margins:
     uint32_t row_peak
 
 
-cdef inline void sum_stretch(
-    const uint32_t* row, Py_ssize_t start, Py_ssize_t n, Margins* margins, Totals* totals
+cdef inline uint32_t add_to_margins(
+    const uint32_t* row, Py_ssize_t start, Py_ssize_t n, Margins* margins
 ) noexcept nogil:
+    """Returns the largest of these cells."""
     cdef uint32_t* sizes = margins.col_sizes + start
     cdef uint32_t* peaks = margins.col_peaks + start
     cdef uint32_t count, total = 0, peak = 0
@@ -41,8 +42,7 @@ cdef inline void sum_stretch(
         peaks[i] = max(peaks[i], count)
     margins.row_size += total
     margins.row_peak = max(margins.row_peak, peak)
-    if peak > 1:
-        add_counters(totals, row + start, n)
+    return peak
 
 
 cdef inline bint is_empty(const uint32_t* cells) noexcept nogil:
@@ -66,13 +66,16 @@ cdef inline void sum_rows(
     for i in range(grid.rows.span):
         start = margins.row_size = margins.row_peak = 0
         while start + STRETCH <= width:  # Related labelings leave most of a wide table empty.
-            if not is_empty(row + start):
-                sum_stretch(row, start, STRETCH, &margins, &totals)
+            if not is_empty(row + start) and add_to_margins(row, start, STRETCH, &margins) > 1:
+                add_counters(&totals, row + start, STRETCH)
             start += STRETCH
-        sum_stretch(row, start, width - start, &margins, &totals)
+        if add_to_margins(row, start, width - start, &margins) > 1 and width >= STRETCH:
+            add_counters(&totals, row + start, width - start)
         tally.rows[i] = margins.row_size
         row_peaks += margins.row_peak
         row += width
+    if width < STRETCH:  # Short rows are quicker to take as one.
+        add_counters(&totals, <const uint32_t*>grid.cells, grid.rows.span * width)
     for i in range(grid.cols.span):
         tally.cols[i] = sizes[i]
         col_peaks += peaks[i]
@@ -81,15 +84,12 @@ cdef inline void sum_rows(
 
 
 cdef inline void sum_grid(const Grid* grid, Tally* tally, uint32_t* scratch) noexcept nogil:
-    """A constant width lets the compiler keep a short row in registers."""
-    cdef uint32_t[16] sizes
-    cdef uint32_t[16] peaks
+    """A short row's loop starts sooner if the compiler knows that it is whole vectors."""
+    cdef uint32_t[STRETCH] sizes, peaks
     if grid.stride == 2:
         sum_rows(grid, 2, tally, sizes, peaks)
-    elif grid.stride == 8:
-        sum_rows(grid, 8, tally, sizes, peaks)
-    elif grid.stride == 16:
-        sum_rows(grid, 16, tally, sizes, peaks)
+    elif grid.stride & (STRETCH - 8) == grid.stride:
+        sum_rows(grid, grid.stride & (STRETCH - 8), tally, sizes, peaks)
     else:
         sum_rows(grid, grid.stride, tally, scratch, scratch + grid.stride)
 

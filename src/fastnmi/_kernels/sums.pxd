@@ -3,8 +3,8 @@
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from .wide cimport Wide, fixed_to_double, minus, plus, product, whole_to_double
-from .xlogx cimport xlogx
+from .wide cimport Wide, fixed_to_double, minus, plus, product, whole_to_double, wide
+from .xlogx cimport N_TABULATED, likely, xlogx
 
 
 cdef struct Cell:
@@ -99,30 +99,84 @@ cdef inline void add_group(Totals* totals, uint64_t size) noexcept nogil:
     totals.pairs = plus(totals.pairs, product(size, size - 1))
 
 
-cdef inline Totals sum_sizes(const int64_t* sizes, Py_ssize_t n) noexcept nogil:
-    cdef Totals totals = totals_of(0)
-    cdef Py_ssize_t i
-    for i in range(n):
-        add_group(&totals, sizes[i])
-    return totals
-
-
 cdef inline void add_counter(Totals* totals, uint64_t count) noexcept nogil:
     """`add_group` where the counts total less than 2^32, so that their pairs fit one word."""
     totals.xlogx = plus(totals.xlogx, xlogx(count))
     totals.pairs.low += count * (count - 1)
 
 
+cdef struct Packed:  # The Totals of small counts, with 8 spare bits in each field for carries.
+    uint64_t low  # The low 56 bits of c ln c.
+    uint64_t high  # Its other 24 bits, and from bit 32 on, the pairs.
+
+
+cdef enum:
+    MOST_PACKED = 256
+
+cdef uint64_t PACKED_LOW[N_TABULATED]
+cdef uint64_t PACKED_HIGH[N_TABULATED]
+
+
+cdef inline void add_small(Packed* packed, size_t count) noexcept nogil:
+    packed.low += PACKED_LOW[count]
+    packed.high += PACKED_HIGH[count]
+
+
+cdef inline void add_packed(Totals* totals, Packed packed) noexcept nogil:
+    cdef Wide upper = wide(<uint32_t>packed.high >> 8, packed.high << 56)
+    totals.xlogx = plus(totals.xlogx, plus(upper, wide(0, packed.low)))
+    totals.pairs = plus(totals.pairs, wide(0, packed.high >> 32))
+
+
+cdef inline Totals sum_sizes(const int64_t* sizes, Py_ssize_t n) noexcept nogil:
+    cdef Totals totals = totals_of(0)
+    cdef Packed packed
+    cdef Py_ssize_t start = 0, i
+    while start < n:
+        packed = Packed(0, 0)
+        for i in range(start, min(start + MOST_PACKED, n)):
+            if likely(<uint64_t>sizes[i] < <uint64_t>N_TABULATED):
+                add_small(&packed, sizes[i])
+            else:
+                add_group(&totals, sizes[i])
+        add_packed(&totals, packed)
+        start += MOST_PACKED
+    return totals
+
+
+cdef inline uint64_t two_counters(const uint32_t* counts) noexcept nogil:
+    cdef uint64_t word = 0
+    memcpy(&word, counts, 8)
+    return word
+
+
+cdef inline void add_eight(Totals* totals, Packed* packed, const uint32_t* counts) noexcept nogil:
+    cdef uint64_t halves = 0x100000001ULL, bits = (
+        two_counters(counts) | two_counters(counts + 2)
+        | two_counters(counts + 4) | two_counters(counts + 6)
+    )
+    cdef int i
+    if not bits & ~halves:  # 0 and 1 add nothing.
+        return
+    if likely(not bits & ~(halves * (N_TABULATED - 1))):
+        for i in range(8):
+            add_small(packed, counts[i])
+    else:
+        for i in range(8):
+            add_counter(totals, counts[i])
+
+
 cdef inline void add_counters(Totals* out, const uint32_t* counts, Py_ssize_t n) noexcept nogil:
     cdef Totals totals = out[0]
-    cdef uint64_t[4] words
-    cdef Py_ssize_t start, i
-    for start in range(0, n - 7, 8):
-        memcpy(words, counts + start, sizeof(words))
-        if (words[0] | words[1] | words[2] | words[3]) & 0xfffffffefffffffeULL:  # 0 and 1 add 0.
-            for i in range(8):
-                add_counter(&totals, counts[start + i])
-    for i in range(n & ~7, n):
+    cdef Packed packed
+    cdef Py_ssize_t start = 0, i, grouped = n & ~7
+    while start < grouped:
+        packed = Packed(0, 0)
+        for i in range(start, min(start + MOST_PACKED, grouped), 8):
+            add_eight(&totals, &packed, counts + i)
+        add_packed(&totals, packed)
+        start += MOST_PACKED
+    for i in range(grouped, n):
         add_counter(&totals, counts[i])
     out[0] = totals
 

@@ -121,3 +121,16 @@ cdef class Sums:
                 minus(exact_information(&self.tally.exact), exact_information(&coarser.tally.exact))
             ) / mine.n
         return max(mine.shared / mine.n - coarser.tally.summary.shared / coarser.tally.summary.n, 0)
+
+
+cdef void pack_small_totals() noexcept:
+    cdef Totals totals
+    cdef int count
+    for count in range(N_TABULATED):
+        totals = totals_of(count)
+        PACKED_LOW[count] = totals.xlogx.low << 8 >> 8
+        PACKED_HIGH[count] = totals.xlogx.low >> 56 | totals.xlogx.high << 8
+        PACKED_HIGH[count] |= totals.pairs.low << 32
+
+
+pack_small_totals()
