@@ -30,11 +30,12 @@ class Entries(NamedTuple):
 class Counts:
     """Cells, and the labels of their rows and columns, which are decoded only if asked for."""
 
-    __slots__ = ("_labels", "cells", "had_items")
+    __slots__ = ("_labels", "cells", "codes_are_labels", "had_items")
 
     def __init__(self, cells: Cells, true: Column, pred: Column, had_items: bool) -> None:
         self.cells = cells
         self.had_items = had_items  # Tells no input from input that options removed.
+        self.codes_are_labels = true.decode is None and pred.decode is None
         self._labels: list[Column | Array] = [true, pred]
 
     def labels(self, axis: int) -> Array:

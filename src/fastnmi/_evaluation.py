@@ -1,7 +1,9 @@
 """From labelings or a counted table to the scores that were asked for."""
 
+from collections.abc import Sequence
+
 from ._counts import NAMES, Counts, tabulate
-from ._kernels.count import MOST_ITEMS, count_sums
+from ._kernels.count import MOST_ITEMS, are_plain, count_sums
 from ._kernels.sums import Sums
 from ._labels.alignment import align
 from ._labels.column import Column
@@ -15,6 +17,8 @@ from ._registry import Request
 def read_pair(
     labels_true: Labeling, labels_pred: Labeling, options: Options
 ) -> tuple[Column, Column, Weights | None]:
+    if options.sample_weight is None and are_plain(labels_true, labels_pred):
+        return Column(labels_true), Column(labels_pred), None
     columns = read_both((labels_true, labels_pred), NAMES, options.n_jobs)
     (true, pred), weights = align(columns, NAMES, options.sample_weight, options.missing == "omit")
     return true, pred, weights
@@ -29,16 +33,19 @@ def count_labelings(labels_true: Labeling, labels_pred: Labeling, options: Optio
     return tabulate(*read_pair(labels_true, labels_pred, options), options)
 
 
+def needs_no_cells(columns: Sequence[Column], weights: Weights | None, options: Options) -> bool:
+    """Whether nothing will edit the table of these columns, so that its sums will do."""
+    for column in columns:
+        if column.missing is not None and options.missing != "label":
+            return False
+    return weights is None and not options.drops_or_splits and len(column.codes) <= MOST_ITEMS
+
+
 def sum_labelings(labels_true: Labeling, labels_pred: Labeling, options: Options) -> Sums:
     if is_lazy(labels_true, labels_pred, options.sample_weight):
         return count_labelings(labels_true, labels_pred, options).sums(options)
     true, pred, weights = read_pair(labels_true, labels_pred, options)
-    if (
-        weights is None
-        and not options.drops_or_splits
-        and (options.missing == "label" or (true.missing is None and pred.missing is None))
-        and len(true.codes) <= MOST_ITEMS
-    ):  # Nothing will be edited, so the cells need not be kept.
+    if needs_no_cells((true, pred), weights, options):
         return count_sums(true.codes, pred.codes, options.n_jobs)
     return tabulate(true, pred, weights, options).sums(options)
 

@@ -6,10 +6,12 @@ from typing import Unpack
 import numpy as np
 
 from ._counts import NAMES, Counts, count, tabulate
-from ._kernels.cells import Cells
+from ._evaluation import needs_no_cells
 from ._kernels.codes import bounds
-from ._kernels.count import MOST_ITEMS, count_sums
+from ._kernels.count import count_sums
 from ._kernels.formulas import Formula
+from ._kernels.numbers import combine
+from ._kernels.sums import Sums
 from ._labels.alignment import align
 from ._labels.arrays import read_array
 from ._labels.column import Array, Column, as_objects, object_array
@@ -24,17 +26,10 @@ from ._options import (
     noise_masks,
     nothing_left,
 )
+from ._threads import run_parts, thread_count
 
 _THREE = (*NAMES, "given")
-
-
-def _apply(cells: Cells, sides: Sequence[Side], options: Options) -> list[Array | None]:
-    """Drop what the options leave out, and return the noise masks of the first two sides."""
-    drop_unwanted(cells, sides, options)
-    if not len(cells) and len(sides[0].column.codes):
-        raise nothing_left()
-    labels = (side.column.labels(side.codes()) for side in sides[:2])
-    return noise_masks(options, labels, (side.name for side in sides), cells.whole)
+_ITEMS_PER_THREAD = 1 << 19
 
 
 def label_entropy(labels: Labeling, **options: Unpack[LabelOptions]) -> float:
@@ -55,25 +50,31 @@ def label_entropy(labels: Labeling, **options: Unpack[LabelOptions]) -> float:
         from ._dask import count_lazily
 
         return formula.of(count_lazily(_count_one, {"labels": labels}, checked).sums(checked))
-    column, weights = read(labels, "labels"), None
-    if checked.sample_weight is not None:
-        (column,), weights = align(
-            [column], ["labels"], checked.sample_weight, checked.missing == "omit"
-        )
-    plain = weights is None and column.missing is None and not checked.drops_or_splits
-    if plain and len(column.codes) <= MOST_ITEMS:
-        return formula.of(count_sums(column.codes, None, checked.n_jobs))
-    cells = count(column.codes, None, weights, checked.n_jobs)
-    side = Side("labels", column, 0, lambda: cells.row_codes, checked.ignore_true)
-    return formula.of(cells.sums(*_apply(cells, [side], checked)))
+    columns, weights = _read_all([labels], ["labels"], checked)
+    if needs_no_cells(columns, weights, checked):
+        return formula.of(count_sums(columns[0].codes, None, checked.n_jobs))
+    return formula.of(_tabulate_one(columns[0], weights, checked).sums(checked))
 
 
-def _count_one(labels: Labeling, options: Options) -> Counts:
-    (column,), weights = align([read(labels, "labels")], ["labels"], options.sample_weight)
+def _read_all(
+    labelings: Sequence[Labeling], names: Sequence[str], options: Options
+) -> tuple[Sequence[Column], Weights | None]:
+    columns = list(map(read, labelings, names))
+    if len(columns) == 1 and options.sample_weight is None:
+        return columns, None
+    return align(columns, names, options.sample_weight, options.missing == "omit")
+
+
+def _tabulate_one(column: Column, weights: Weights | None, options: Options) -> Counts:
     one_cluster = Column(
         np.broadcast_to(np.int8(0), len(column.codes)), lambda codes: np.full(len(codes), None)
     )
     return tabulate(column, one_cluster, weights, options, ("labels", "labels"))
+
+
+def _count_one(labels: Labeling, options: Options) -> Counts:
+    (column,), weights = _read_all([labels], ["labels"], options)
+    return _tabulate_one(column, weights, options)
 
 
 def conditional_mutual_info(
@@ -95,65 +96,79 @@ def conditional_mutual_info(
     if is_lazy(*labelings, checked.sample_weight):
         columns, weights = _distinct_triples(labelings, checked)
     else:
-        columns, weights = _read_three(labelings, checked)
+        columns, weights = _read_all(labelings, _THREE, checked)
 
     # The chain rule: I(true; pred | given) = I(true; pred, given) - I(true; given).
-    true, joint = columns[0], _Joint(*columns[1:])
-    fine = count(true.codes, joint.codes, weights, checked.n_jobs)
+    true, joint = columns[0], _Joint(columns[1], columns[2], checked.n_jobs)
+    if needs_no_cells(columns, weights, checked):
+        fine = count_sums(true.codes, joint.codes, checked.n_jobs)
+        coarse = count_sums(true.codes, joint.given.codes, checked.n_jobs)
+    else:
+        fine, coarse = _edited_sums(true, joint, weights, checked)
+    nats = fine.information_beyond(coarse)
+    return nats / checked.nats_per_unit if nats else 0.0
+
+
+def _edited_sums(
+    true: Column, joint: "_Joint", weights: Weights | None, options: Options
+) -> tuple[Sums, Sums]:
+    """Of true against pred and given together, and against given alone."""
+    fine = count(true.codes, joint.codes, weights, options.n_jobs)
     sides = [
-        Side(_THREE[0], true, 0, lambda: fine.row_codes, checked.ignore_true),
-        Side(_THREE[1], joint.pred, 1, lambda: joint.split(fine.col_codes)[0], checked.ignore_pred),
+        Side(_THREE[0], true, 0, lambda: fine.row_codes, options.ignore_true),
+        Side(_THREE[1], joint.pred, 1, lambda: joint.split(fine.col_codes)[0], options.ignore_pred),
         Side(_THREE[2], joint.given, 1, lambda: joint.split(fine.col_codes)[1]),
     ]
-    noise_rows, noise_cols = _apply(fine, sides, checked)
+    drop_unwanted(fine, sides, options)
+    if not len(fine) and len(true.codes):
+        raise nothing_left()
+    labels = (side.column.labels(side.codes()) for side in sides[:2])
+    noise_rows, noise_cols = noise_masks(options, labels, _THREE, fine.whole)
     rows, cols, sizes = fine.arrays()
-    coarse = count(rows, sides[2].codes()[cols], Weights(sizes, fine.whole), checked.n_jobs)
+    coarse = count(rows, sides[2].codes()[cols], Weights(sizes, fine.whole), options.n_jobs)
     coarse_noise = None if noise_rows is None else noise_rows[coarse.row_codes]
-    nats = fine.sums(noise_rows, noise_cols).information_beyond(coarse.sums(coarse_noise))
-    return nats / checked.nats_per_unit if nats else 0.0
+    return fine.sums(noise_rows, noise_cols), coarse.sums(coarse_noise)
 
 
 class _Joint:
     """One code for each pair of a cluster and a stratum."""
 
-    def __init__(self, pred: Column, given: Column) -> None:
-        self.pred, _, n_clusters = _with_close_codes(pred)
-        self.given, self._given_low, self._n_strata = _with_close_codes(given)
-        dtype = np.int32 if n_clusters * self._n_strata < 2**29 else np.int64
-        self.codes = np.multiply(
-            self.pred.signed_codes(), self._n_strata, dtype=dtype, casting="unsafe"
-        )
-        np.add(self.codes, self.given.signed_codes(), self.codes, dtype=dtype, casting="unsafe")
+    def __init__(self, pred: Column, given: Column, n_jobs: int | None) -> None:
+        n = len(pred.codes)
+        n_threads = thread_count(n_jobs, n // _ITEMS_PER_THREAD)
+        each = run_parts if n_threads > 1 else map
+        (self.pred, self._clusters), (self.given, self._strata) = each(_close_codes, (pred, given))
+        n_pairs = len(self._clusters) * len(self._strata)
+        self.codes = np.empty(n, np.int16 if n_pairs <= 2**15 else np.int64)
+
+        def fill(part: int) -> None:
+            items = slice(n * part // n_threads, n * (part + 1) // n_threads)
+            clusters, strata = self.pred.codes[items], self.given.codes[items]
+            combine(clusters, self._clusters, strata, self._strata, self.codes[items])
+
+        list(each(fill, range(n_threads)))
 
     def split(self, codes: Array) -> tuple[Array, Array]:
-        clusters, strata = np.divmod(codes - self._given_low, self._n_strata)
-        return clusters, strata + self._given_low
+        clusters, strata = np.divmod(codes, len(self._strata))
+        return clusters + self._clusters.start, strata + self._strata.start
 
     def labels(self, codes: Array) -> Array:
         sides = map(Column.labels, (self.pred, self.given), self.split(codes))
         return object_array(list(zip(*map(as_objects, sides), strict=True)))
 
 
-def _with_close_codes(column: Column) -> tuple[Column, int, int]:
-    """The labeling with codes from about 0, their least, and how many values they span."""
+def _close_codes(column: Column) -> tuple[Column, range]:
+    """The labeling with codes that lie close together, and their range."""
     low, high = bounds(column.codes)
-    if low < -1 or high >= 2**31:
+    if high - low >= 2**31 - 1:
         column, distinct = column.renumbered()
-        low, high = 0, len(distinct)
-    low = min(low, 0)
-    return column, low, max(high, 0) - low + 1
-
-
-def _read_three(
-    labelings: Sequence[Labeling], options: Options
-) -> tuple[Sequence[Column], Weights | None]:
-    columns = list(map(read, labelings, _THREE))
-    return align(columns, _THREE, options.sample_weight, options.missing == "omit")
+        low, high = 0, len(distinct) - 1
+    return column, range(low, high + 1)
 
 
 def _count_triples(true: Labeling, pred: Labeling, given: Labeling, options: Options) -> Counts:
-    (first, *others), weights = _read_three((true, pred, given), options)
-    joint = _Joint(*others)
+    (first, pred, given), weights = _read_all((true, pred, given), _THREE, options)
+    joint = _Joint(pred, given, options.n_jobs)
     cells = count(first.codes, joint.codes, weights, options.n_jobs)
     return Counts(cells, first, Column(joint.codes, joint.labels), len(first.codes) > 0)
 

@@ -52,6 +52,14 @@ def read_matrix(matrix: Any, name: str) -> Matrix:
     return Matrix(Entries(rows, cols, counts, used_rows, used_cols), whole, matrix.shape)
 
 
+def small_dense(counts: Counts) -> Array | None:
+    """The int64 matrix, if it is small and its integer labels came out of the count in order."""
+    cells = counts.cells
+    is_small = len(cells.row_codes) * len(cells.col_codes) <= 1 << 24
+    fits = is_small and cells.whole and counts.codes_are_labels and cells.codes_rise
+    return cells.dense() if fits else None
+
+
 def to_dense(entries: Entries, dtype: Any) -> Array:
     shape = len(entries.labels_true), len(entries.labels_pred)
     check_fits_in_memory(

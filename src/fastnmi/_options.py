@@ -10,7 +10,8 @@ from typing import Any, Literal, NamedTuple, TypedDict
 import numpy as np
 
 from ._checks import nats_per_unit
-from ._kernels.cells import Cells
+from ._kernels.cells import FLAGS, Cells
+from ._kernels.numbers import mark_integer
 from ._labels.column import Array, Column, as_objects
 from ._labels.objects import is_missing, is_tensor
 from ._labels.reading import as_array
@@ -118,10 +119,7 @@ def _label_set(labels: Iterable[Any], option: str) -> frozenset[Any]:
 
 
 def _positions_of(labels: Array, wanted: frozenset[Any]) -> Array:
-    kind = labels.dtype.kind
-    if kind in "iu" and len(wanted) == 1 and type(label := next(iter(wanted))) is int:
-        return np.equal(labels, label) if abs(label) < 2**63 else labels.astype(object) == label
-    if kind in "Mm" or any(isinstance(label, TIMES) for label in wanted):
+    if labels.dtype.kind in "Mm" or any(isinstance(label, TIMES) for label in wanted):
         found = map(
             frozenset(map(time_key, wanted)).__contains__, map(time_key, as_objects(labels))
         )
@@ -144,6 +142,10 @@ def _other_spellings(label: Any) -> list[Any]:
 
 def marked(labels: Array, wanted: frozenset[Any], option: str, name: str) -> Array | None:
     """A mask of the `labels` that an option names, or None if there is none."""
+    if len(wanted) == 1 and labels.dtype.kind in "iu":
+        (label,) = wanted
+        if type(label) is int:
+            return mark_integer(labels, label)
     mask = _positions_of(labels, wanted)
     n_found = np.count_nonzero(mask)
     if n_found < len(wanted) and not (
@@ -191,25 +193,27 @@ class Side(NamedTuple):
     ignored: frozenset[Any] = NOTHING
 
 
+def drop_flags(side: Side, missing: Missing) -> Array | None:
+    """What `ignore_*` and then `missing` say of each cluster, or None if they say nothing."""
+    flags = None
+    if side.ignored:
+        option = "ignore_pred" if side.axis else "ignore_true"
+        flags = marked(side.column.labels(side.codes()), side.ignored, option, side.name)
+    if side.column.missing is not None and missing != "label":
+        absent = side.codes() == side.column.missing
+        flagged = absent if missing == "omit" else absent * np.uint8(FLAGS["refuse"])
+        flags = flagged if flags is None else flags | flagged
+    return flags  # True is the flag that drops.
+
+
 def drop_unwanted(cells: Cells, sides: Sequence[Side], options: Options) -> None:
-    """Apply `ignore_*` and then `missing`."""
-    masks: list[Array | None] = [None, None]
+    flags: list[Array | None] = [None, None]
     for side in sides:
-        if side.ignored:
-            labels = side.column.labels(side.codes())
-            option = "ignore_pred" if side.axis else "ignore_true"
-            masks[side.axis] = marked(labels, side.ignored, option, side.name)
-    if options.missing == "omit":
-        for side in sides:
-            if side.column.missing is not None:
-                mask, before = side.codes() == side.column.missing, masks[side.axis]
-                masks[side.axis] = mask if before is None else mask | before
-    if masks[0] is not None or masks[1] is not None:
-        cells.drop(*masks)
-    if options.missing == "raise":
-        for side in sides:
-            if side.column.missing is not None and side.column.missing in side.codes():
-                raise missing_refused(side.name)
+        if (more := drop_flags(side, options.missing)) is not None:
+            flags[side.axis] = more if (before := flags[side.axis]) is None else before | more
+    if (flags[0] is not None or flags[1] is not None) and cells.drop(*flags):
+        left = (side for side in sides if side.column.missing is not None)
+        raise missing_refused(next(s.name for s in left if s.column.missing in s.codes()))
 
 
 def missing_refused(name: str) -> ValueError:

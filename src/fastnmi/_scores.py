@@ -9,24 +9,33 @@ import numpy as np
 from ._checks import as_real
 from ._evaluation import count_labelings, score_counts, score_labelings, sum_labelings
 from ._extras import require
-from ._kernels.formulas import AVERAGES, Formula
+from ._kernels.formulas import Formula
 from ._kernels.shortcut import Shortcut
 from ._labels.column import Array
 from ._labels.reading import Labeling
-from ._matrices import read_matrix, to_dense
+from ._matrices import read_matrix, small_dense, to_dense
 from ._options import LabelOptions, Options, checked_options, needs_counts, nothing_left
 from ._registry import AverageMethod, request
 
 Function = TypeVar("Function", bound=Callable[..., float])
+_SETTINGS = {"average_method", "beta", "base", "missing", "n_jobs"}  # They edit no plain table.
 
 
-def _with_shortcut(name: str, averages: Iterable[str] = ()) -> Callable[[Function], Function]:
-    """Send plain integer labels straight to the kernels when there are no options."""
-    by_average = {average: Formula(name, average) for average in averages}
+def _with_shortcut(name: str) -> Callable[[Function], Function]:
+    """Send plain labelings straight to the kernels, unless an option edits their table."""
 
     def decorate(function: Function) -> Function:
-        shortcut = Shortcut(function, Formula(name), by_average)
-        return cast(Function, update_wrapper(shortcut, function))
+        def plan(**keywords: Any) -> tuple[Formula, int | None] | None:
+            given = {keyword: value for keyword, value in keywords.items() if value is not None}
+            if not given.keys() <= _SETTINGS:
+                return None
+            function((), (), **keywords)  # Raises if any is wrong, or is not for this score.
+            checked = Options(base=given.get("base"), n_jobs=given.get("n_jobs"))
+            average, beta = given.get("average_method", "arithmetic"), given.get("beta", 1.0)
+            wanted = request(name, average, beta, checked.nats_per_unit)
+            return wanted.formulas[name], checked.n_jobs
+
+        return cast(Function, update_wrapper(Shortcut(function, Formula(name), plan), function))
 
     return decorate
 
@@ -46,7 +55,7 @@ def _score(
     return wanted.formulas[name].of(sum_labelings(labels_true, labels_pred, checked))
 
 
-@_with_shortcut("nmi", AVERAGES)
+@_with_shortcut("nmi")
 def normalized_mutual_info_score(
     labels_true: Labeling,
     labels_pred: Labeling,
@@ -87,7 +96,7 @@ def normalized_mutual_info_score(
     return _score("nmi", labels_true, labels_pred, options, average_method)
 
 
-@_with_shortcut("ami", AVERAGES.keys() - {"joint"})
+@_with_shortcut("ami")
 def adjusted_mutual_info_score(
     labels_true: Labeling,
     labels_pred: Labeling,
@@ -423,6 +432,8 @@ def contingency_matrix(
     counts = count_labelings(labels_true, labels_pred, checked)
     if counts.is_emptied:
         raise nothing_left()
+    if dtype is np.int64 and not sparse and (table := small_dense(counts)) is not None:
+        return table if eps is None else table + eps
     entries = counts.sorted_entries()
     dtype = _cell_dtype(np.dtype(dtype), entries.counts, counts.cells.whole)
     if sparse:

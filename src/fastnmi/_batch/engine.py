@@ -10,13 +10,15 @@ import numpy as np
 from .._counts import count, tabulate
 from .._evaluation import score_counts
 from .._kernels.batch import Batch, Refused
+from .._kernels.cells import FLAGS
 from .._kernels.count import MOST_ITEMS
-from .._kernels.members import FLAGS, Members
+from .._kernels.members import Members
 from .._labels.alignment import align
 from .._labels.collections import Collection
 from .._labels.column import Array, Column
+from .._labels.refusals import UnequalLengthsError
 from .._labels.weights import Weights
-from .._options import Options, marked, missing_refused, needs_counts
+from .._options import Options, Side, drop_flags, marked, missing_refused, needs_counts
 from .._registry import Request
 from .._threads import run_tasks, thread_count
 from .tiles import SECONDS_PER_THREAD, Tile, n_pairs, progress_bar, tiles
@@ -49,8 +51,8 @@ def fill(job: Job, progress: bool) -> None:
             return
         try:
             aligned, weights = align(columns, names, job.options.sample_weight)
-        except ValueError as error:
-            if "same length" in str(error) and any(hasattr(s.labelings, "shape") for s in sides):
+        except UnequalLengthsError as error:
+            if any(hasattr(s.labelings, "shape") for s in sides):
                 error.add_note("If an array has one labeling in each column, pass axis=0.")
             raise
         n_items = len(aligned[0].codes)
@@ -88,11 +90,8 @@ def _members(
             continue
         column, old_codes = column.renumbered()
         flags = [
-            _flags(column, len(old_codes), side.name_of(i), option, job.options) if plays else None
-            for option, plays in (
-                ("ignore_true", side is job.rows),
-                ("ignore_pred", side is job.cols),
-            )
+            _flags(column, len(old_codes), side.name_of(i), axis, job.options) if plays else None
+            for axis, plays in enumerate((side is job.rows, side is job.cols))
         ]
         members.set_one(i, column.codes, *flags)
     return members
@@ -114,16 +113,16 @@ def _with_packed_rows(matrix: Array, n_jobs: int | None) -> Array:
     return packed
 
 
-def _flags(column: Column, k: int, name: str, ignore: str, options: Options) -> Array | None:
+def _flags(column: Column, k: int, name: str, axis: int, options: Options) -> Array | None:
     """What the options say of each cluster, or None if they say nothing."""
-    flags = np.zeros(k, np.uint8)
-    if column.missing is not None and options.missing != "label":
-        flags[column.missing] = FLAGS["drop" if options.missing == "omit" else "refuse"]
-    for option, flag in ("noise", "noise"), (ignore, "drop"):
-        if wanted := getattr(options, option):
-            mask = marked(column.labels(np.arange(k)), wanted, option, name)
-            if mask is not None:
-                flags[mask] = FLAGS[flag]
+    codes, flags = np.arange(k), np.zeros(k, np.uint8)
+    if options.noise:
+        noise = marked(column.labels(codes), options.noise, "noise", name)
+        if noise is not None:
+            flags[noise] = FLAGS["noise"]
+    side = Side(name, column, axis, lambda: codes, (options.ignore_true, options.ignore_pred)[axis])
+    if (dropped := drop_flags(side, options.missing)) is not None:
+        flags |= dropped
     return flags if flags.any() else None
 
 

@@ -30,10 +30,10 @@ cdef class Chunk:
     def dictionary(self):
         return borrow(self.array.dictionary, self)
 
-    def buffer(self, int index, cnp.npy_intp n_bytes):
-        """The start of a buffer, as read-only bytes that keep this chunk alive."""
+    def buffer(self, int index, cnp.npy_intp length, int type_number=cnp.NPY_UINT8):
+        """The start of a buffer, as a read-only array that keeps this chunk alive."""
         cdef cnp.ndarray view = cnp.PyArray_SimpleNewFromData(
-            1, &n_bytes, cnp.NPY_UINT8, <void*>self.array.buffers[index]
+            1, &length, type_number, <void*>self.array.buffers[index]
         )
         cnp.PyArray_CLEARFLAGS(view, cnp.NPY_ARRAY_WRITEABLE)
         cnp.set_array_base(view, self)
@@ -84,3 +84,25 @@ def receive(source):
         if chunk.received.release == NULL:
             return formats, chunks
         chunks.append(chunk)
+
+
+cdef dict SIGNED_TYPES = {
+    letter: number
+    for letters, number in (
+        ("cC", cnp.NPY_INT8), ("sS", cnp.NPY_INT16), ("iI", cnp.NPY_INT32), ("lL", cnp.NPY_INT64)
+    )
+    for letter in letters
+}
+
+
+def integers_in(source):
+    """The values, read as signed, if they are one chunk of integers with no null. Else None."""
+    cdef Chunk chunk
+    formats, chunks = receive(source)
+    if len(formats) != 1 or formats[0] not in SIGNED_TYPES or len(chunks) != 1:
+        return None
+    chunk = chunks[0]
+    if not len(chunk) or chunk.may_have_nulls:
+        return None
+    values = chunk.buffer(1, chunk.offset + len(chunk), SIGNED_TYPES[formats[0]])
+    return values[chunk.offset:] if chunk.offset else values

@@ -7,13 +7,13 @@ from libc.math cimport NAN
 from libc.stdint cimport uint8_t, uint32_t
 from libc.stdlib cimport free
 
+from .cells cimport NOISE, REFUSE, Kept, drop_cells
 from .codes cimport Bounds, packed_codes
-from .compensated cimport Compensated, accumulate, rounded
 from .count cimport count_within
 from .expected cimport fill_chance
 from .formulas cimport AMI, INVERSE_PURITY, PURITY, Formula, Settings, counts_pairs, evaluate
 from .grid cimport Grid, Items, Window
-from .members cimport DROP, NOISE, REFUSE, Member, Members
+from .members cimport Member, Members
 from .memory cimport reserve
 from .pairs cimport (
     MOST_CELLS, MOST_JOINT_CELLS, count_bits, count_bytes, most_bitset_clusters, split_joint,
@@ -21,7 +21,7 @@ from .pairs cimport (
 from .real cimport summarize_real
 from .scan cimport scan_grid
 from .sums cimport (
-    Cell, Sink, Tally, Totals, add_counters, are_counts, fill_entropies, fill_pairs, tally_cells,
+    Sink, Tally, Totals, add_counters, are_counts, fill_entropies, fill_pairs, tally_cells,
     tally_finish, tally_free, tally_open, totals_of,
 )
 
@@ -39,10 +39,6 @@ class Refused(Exception):
 
 class Stopped(Exception):
     pass
-
-
-cdef inline uint8_t flag_of(const uint8_t* flags, uint32_t cluster) noexcept nogil:
-    return 0 if flags == NULL else flags[cluster]
 
 
 @cython.final
@@ -197,33 +193,21 @@ cdef class Batch:
         """Apply the clusters' flags to the cells, and sum what is left. Returns 0 if nothing is."""
         cdef const uint8_t* row_flags = self.rows.members[row].flags[0]
         cdef const uint8_t* col_flags = self.cols.members[col].flags[1]
-        cdef Compensated total = Compensated(0, 0)
-        cdef uint8_t flags, true_seen = 0, seen = 0
-        cdef Py_ssize_t i, length = 0
-        cdef Cell cell
-        for i in range(sink.length):
-            cell = sink.cells[i]
-            flags = flag_of(row_flags, cell.row) | flag_of(col_flags, cell.col)
-            if not flags & DROP and cell.count > 0:  # Negative only if the weights have changed.
-                true_seen |= flag_of(row_flags, cell.row)
-                seen |= flags
-                accumulate(&total, cell.count)
-                sink.cells[length] = cell
-                length += 1
-        if seen & REFUSE:
-            raise Refused(row, col, "true" if true_seen & REFUSE else "pred")
-        if length == 0 and self.n > 0:
+        cdef Kept kept = drop_cells(sink.cells, sink.length, row_flags, col_flags, NULL, NULL)
+        if (kept.row_flags | kept.col_flags) & REFUSE:
+            raise Refused(row, col, "true" if kept.row_flags & REFUSE else "pred")
+        if kept.length == 0 and self.n > 0:
             return 0
-        if are_counts(self.whole_weights, rounded(total)):
-            tally_open(tally, sink.n_rows, sink.n_cols, <Py_ssize_t>rounded(total))
+        if are_counts(self.whole_weights, kept.total):
+            tally_open(tally, sink.n_rows, sink.n_cols, <Py_ssize_t>kept.total)
             # Of the flags, only NOISE is left on a row or column that still has a cell.
-            tally_cells(tally, sink.cells, length, row_flags, col_flags)
+            tally_cells(tally, sink.cells, kept.length, row_flags, col_flags)
             tally_finish(tally)
-        elif self.needs_pairs or self.needs_chance or seen & NOISE:
+        elif self.needs_pairs or self.needs_chance or (kept.row_flags | kept.col_flags) & NOISE:
             raise Refused(row, col, "real")
         else:
             summarize_real(
-                sink.cells, length, sink.n_rows, sink.n_cols, rounded(total), &tally.summary
+                sink.cells, kept.length, sink.n_rows, sink.n_cols, kept.total, &tally.summary
             )
         return 1
 

@@ -1,6 +1,26 @@
 cimport numpy as cnp
+from libc.stdint cimport uint8_t, uint32_t
 
 from .sums cimport Cell, Sink
+
+
+cdef enum:  # What the options say of a cluster.
+    DROP = 1
+    NOISE = 2
+    REFUSE = 4
+
+
+cdef struct Kept:
+    Py_ssize_t length
+    double total
+    uint8_t row_flags  # Those that some cell still carries.
+    uint8_t col_flags
+
+
+cdef Kept drop_cells(
+    Cell* cells, Py_ssize_t length, const uint8_t* row_flags, const uint8_t* col_flags,
+    uint32_t* used_rows, uint32_t* used_cols,
+) noexcept nogil
 
 
 cdef class Cells:
@@ -12,4 +32,4 @@ cdef class Cells:
     cdef readonly bint whole_weights
 
     cdef adopt(self, Sink* sink, row_codes, col_codes, bint whole_weights)
-    cdef compact(self)
+    cdef Kept compact(self, const uint8_t* row_flags, const uint8_t* col_flags) except *

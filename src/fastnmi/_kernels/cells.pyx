@@ -1,26 +1,55 @@
 """The non-empty cells of a table, for the routes that edit, keep or merge them."""
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.stdint cimport int64_t
 from libc.stdlib cimport free, realloc
 
 from .compensated cimport Compensated, accumulate, rounded
 from .memory cimport reserve_zeros
 from .real cimport summarize_real
-from .sums cimport Sums, are_counts, is_set, tally_cells, tally_finish, tally_open
+from .sums cimport Sums, are_counts, tally_cells, tally_finish, tally_open
 from .vectors cimport new_vector
 
 cnp.import_array()
 
+FLAGS = {"drop": DROP, "noise": NOISE, "refuse": REFUSE}
 
-cdef const uint8_t* flags_of(cnp.ndarray mask, cnp.ndarray codes) except? NULL:
-    if mask is None:
+
+cdef const uint8_t* flags_of(cnp.ndarray flags, cnp.ndarray codes) except? NULL:
+    if flags is None:
         return NULL
-    if cnp.PyArray_TYPE(mask) != cnp.NPY_BOOL or not cnp.PyArray_ISCARRAY_RO(mask):
-        raise TypeError("a mask must be a contiguous boolean array")
-    if cnp.PyArray_SIZE(mask) != len(codes):
-        raise ValueError("a mask must have one entry for each label")
-    return <const uint8_t*>cnp.PyArray_DATA(mask)
+    if cnp.PyArray_ITEMSIZE(flags) != 1 or not cnp.PyArray_ISCARRAY_RO(flags):
+        raise TypeError("flags must be a contiguous array of bytes")
+    if cnp.PyArray_SIZE(flags) != len(codes):
+        raise ValueError("there must be one flag for each label")
+    return <const uint8_t*>cnp.PyArray_DATA(flags)
+
+
+cdef Kept drop_cells(
+    Cell* cells, Py_ssize_t length, const uint8_t* row_flags, const uint8_t* col_flags,
+    uint32_t* used_rows, uint32_t* used_cols,
+) noexcept nogil:
+    """Remove what is flagged DROP, in place, and mark what is left. Any pointer may be NULL."""
+    cdef Kept kept = Kept(0, 0, 0, 0)
+    cdef Compensated total = Compensated(0, 0)
+    cdef uint8_t row_flag, col_flag
+    cdef Py_ssize_t i
+    for i in range(length):
+        row_flag = 0 if row_flags == NULL else row_flags[cells[i].row]
+        col_flag = 0 if col_flags == NULL else col_flags[cells[i].col]
+        # A count is negative or NaN only if another thread changed the weights.
+        if (row_flag | col_flag) & DROP or not cells[i].count > 0:
+            continue
+        kept.row_flags |= row_flag
+        kept.col_flags |= col_flag
+        accumulate(&total, cells[i].count)
+        if used_rows != NULL:
+            used_rows[cells[i].row] = used_cols[cells[i].col] = 1
+        if kept.length != i:
+            cells[kept.length] = cells[i]
+        kept.length += 1
+    kept.total = rounded(total)
+    return kept
 
 
 cdef cnp.ndarray keep_used(cnp.ndarray codes, uint32_t* used):
@@ -29,8 +58,6 @@ cdef cnp.ndarray keep_used(cnp.ndarray codes, uint32_t* used):
     cdef Py_ssize_t i, n = len(codes), n_used = 0
     for i in range(n):
         n_used += used[i]
-    if n_used == n:
-        return codes
     cdef cnp.ndarray kept = new_vector(n_used, cnp.NPY_INT64)
     cdef int64_t* out = <int64_t*>cnp.PyArray_DATA(kept)
     n_used = 0
@@ -40,6 +67,15 @@ cdef cnp.ndarray keep_used(cnp.ndarray codes, uint32_t* used):
             used[i] = <uint32_t>n_used
             n_used += 1
     return kept
+
+
+cdef bint rises(cnp.ndarray codes):
+    cdef const int64_t* values = <const int64_t*>cnp.PyArray_DATA(codes)
+    cdef Py_ssize_t i
+    for i in range(len(codes)):
+        if values[i] <= (values[i - 1] if i else -1):
+            return False
+    return True
 
 
 @cython.final
@@ -63,47 +99,47 @@ cdef class Cells:
         self.length = sink.length
         sink.cells = NULL
         self.row_codes, self.col_codes, self.whole_weights = row_codes, col_codes, whole_weights
-        self.compact()
+        self.compact(NULL, NULL)
 
-    cdef compact(self):
-        """Remove empty rows and columns, and find the total."""
+    cdef Kept compact(self, const uint8_t* row_flags, const uint8_t* col_flags) except *:
+        """Remove what is flagged, and then empty rows and columns, and find the total."""
         cdef Py_ssize_t i, n_rows = len(self.row_codes), n_cols = len(self.col_codes)
         cdef uint32_t* rows = <uint32_t*>reserve_zeros((n_rows + n_cols) * sizeof(uint32_t))
         cdef uint32_t* cols = rows + n_rows
         cdef Cell* cells = self.cells
-        cdef double least = 0
-        cdef Compensated total = Compensated(0, 0)
+        cdef Kept kept = drop_cells(cells, self.length, row_flags, col_flags, rows, cols)
+        self.length, self.total = kept.length, kept.total
         try:
-            for i in range(self.length):
-                rows[cells[i].row] = cols[cells[i].col] = 1
-                accumulate(&total, cells[i].count)
-                least = min(least, cells[i].count)
-            if least < 0:
-                raise RuntimeError("sample_weight changed while it was being read. Pass a copy.")
-            self.total = rounded(total)
-            self.row_codes = keep_used(self.row_codes, rows)
-            self.col_codes = keep_used(self.col_codes, cols)
-            if len(self.row_codes) < n_rows:
-                for i in range(self.length):
-                    cells[i].row = rows[cells[i].row]
-            if len(self.col_codes) < n_cols:
-                for i in range(self.length):
-                    cells[i].col = cols[cells[i].col]
+            row_codes, col_codes = keep_used(self.row_codes, rows), keep_used(self.col_codes, cols)
+            if len(row_codes) + len(col_codes) < n_rows + n_cols:
+                for i in range(kept.length):
+                    cells[i].row, cells[i].col = rows[cells[i].row], cols[cells[i].col]
+            self.row_codes, self.col_codes = row_codes, col_codes
         finally:
             free(rows)
+        return kept
 
-    def drop(self, row_mask, col_mask):
-        """Remove the marked rows and columns, in place. Either mask may be None."""
-        cdef const uint8_t* rows = flags_of(row_mask, self.row_codes)
-        cdef const uint8_t* cols = flags_of(col_mask, self.col_codes)
-        cdef Py_ssize_t i, length = 0
-        cdef Cell cell
+    def drop(self, row_flags, col_flags):
+        """Apply flags, or None, in place. Returns whether a cell flagged REFUSE is left."""
+        cdef Kept kept = self.compact(
+            flags_of(row_flags, self.row_codes), flags_of(col_flags, self.col_codes)
+        )
+        return (kept.row_flags | kept.col_flags) & REFUSE != 0
+
+    def dense(self):
+        """The counts as an int64 matrix."""
+        cdef cnp.npy_intp[2] shape = [len(self.row_codes), len(self.col_codes)]
+        cdef cnp.ndarray table = cnp.PyArray_ZEROS(2, shape, cnp.NPY_INT64, False)
+        cdef int64_t* out = <int64_t*>cnp.PyArray_DATA(table)
+        cdef Py_ssize_t i
         for i in range(self.length):
-            cell = self.cells[i]
-            self.cells[length] = cell
-            length += not (is_set(rows, cell.row) | is_set(cols, cell.col))
-        self.length = length
-        self.compact()
+            out[self.cells[i].row * shape[1] + self.cells[i].col] = <int64_t>self.cells[i].count
+        return table
+
+    @property
+    def codes_rise(self):
+        """Whether the codes on each side are in rising order, and none is negative."""
+        return rises(self.row_codes) and rises(self.col_codes)
 
     def arrays(self):
         """Each cell's row and column, as positions, and its count."""

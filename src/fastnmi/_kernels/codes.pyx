@@ -210,5 +210,8 @@ cdef void read_bytes(const Codes* codes, Bounds bounds, Py_ssize_t n, uint8_t* o
 def bounds(cnp.ndarray array not None):
     """The least and greatest code, read as signed."""
     cdef Codes codes = codes_of(array)
-    cdef Bounds found = find_bounds(&codes, 0, len(array))
+    cdef Py_ssize_t n = len(array)
+    cdef Bounds found
+    with nogil:
+        found = find_bounds(&codes, 0, n)
     return found.low, found.high

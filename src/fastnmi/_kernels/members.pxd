@@ -6,10 +6,6 @@ from .sums cimport Totals
 
 cdef enum:
     MOST_BITSET_CLUSTERS = 8
-    # What the options say of a cluster.
-    DROP = 1
-    NOISE = 2
-    REFUSE = 4
 
 
 cdef struct Member:  # One labeling of a batch. Its clusters are its codes less the least.

@@ -4,8 +4,6 @@ import numpy as np
 
 _Array = np.ndarray[Any, Any]
 
-FLAGS: dict[str, int]
-
 class Members:
     n_items: int
     def __init__(self, length: int, n_items: int) -> None: ...

@@ -14,8 +14,6 @@ from .numbers import renumber
 
 cnp.import_array()
 
-FLAGS = {"drop": DROP, "noise": NOISE, "refuse": REFUSE}
-
 
 cdef inline void fill_bitsets(Member* member, Py_ssize_t n_items) noexcept nogil:
     """Bits may be in any order, so byte j of 32 takes items j, j + 32, ..., which vectorises."""

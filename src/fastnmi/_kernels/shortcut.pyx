@@ -4,21 +4,13 @@ At n = 100, entering a Python function takes longer than computing the score.
 """
 
 cimport cython
-cimport numpy as cnp
 from cpython.object cimport PyObject
 
-from .codes cimport is_integer_vector
 from .count cimport are_plain, tally_codes
 from .expected cimport fill_chance
 from .formulas cimport AMI, Formula, evaluate
+from .plain cimport plain_pair
 from .sums cimport Tally, tally_free
-
-from sys import modules
-
-from .numbers import small_whole_numbers
-from .objects import read_integers
-
-cnp.import_array()
 
 
 cdef extern from "Python.h":
@@ -33,45 +25,16 @@ cdef extern from "Python.h":
 
 
 cdef enum:
-    MOST_READ_TWICE = 1 << 14
+    MOST_PLANS = 64
+
+cdef tuple NAMES = ("labels_true", "labels_pred")
 
 
-cdef class Encoded:
-    """Base of `Labels`. It holds the codes if no entry is missing and none needs aligning."""
-
-    cdef object plain_codes
-
-    def _set_plain_codes(self, plain_codes):
-        self.plain_codes = plain_codes
-
-
-cdef object short_floats_as_codes(cnp.ndarray array):
-    if cnp.PyArray_NDIM(array) != 1 or len(array) > MOST_READ_TWICE or (
-        cnp.PyArray_TYPE(array) not in (cnp.NPY_FLOAT, cnp.NPY_DOUBLE)
-    ):
-        return None
-    found = small_whole_numbers(array)
-    return None if found is None or found[1] else found[0]
-
-
-cdef inline object unwrapped(labeling):
-    if is_integer_vector(labeling):
-        return labeling
-    if cnp.PyArray_CheckExact(labeling):
-        return short_floats_as_codes(<cnp.ndarray>labeling)
-    if isinstance(labeling, Encoded):
-        return (<Encoded>labeling).plain_codes
-    # The facade would read it again if the other side is not plain, so only short ones.
-    if type(labeling) is list and len(labeling) <= MOST_READ_TWICE:
-        return read_integers(labeling)
-    return None
-
-
-cdef double score_codes(Formula formula, true, pred) except? -9:
+cdef double score_codes(Formula formula, true, pred, n_jobs) except? -9:
     cdef Tally tally
     tally.rows = NULL
     try:
-        tally_codes(true, pred, None, &tally)
+        tally_codes(true, pred, n_jobs, &tally)
         if formula.settings.kind == AMI:
             with nogil:
                 fill_chance(&tally)
@@ -80,49 +43,61 @@ cdef double score_codes(Formula formula, true, pred) except? -9:
         tally_free(&tally)
 
 
-cdef tuple plain_series(first, first_codes, second, second_codes):
-    """Fill in the values of pandas Series of NumPy types, if no indexes differ."""
-    series = getattr(modules.get("pandas"), "Series", None)
-    cdef bint first_is = type(first) is series, second_is = type(second) is series
-    if first_is and isinstance(first.dtype, cnp.dtype):
-        first_codes = first.values
-    if second_is and isinstance(second.dtype, cnp.dtype):
-        second_codes = second.values
-    if first_is and second_is and are_plain(first_codes, second_codes):
-        if not (first.index is second.index or first.index.equals(second.index)):
-            return None, None
-    return first_codes, second_codes
+cdef tuple plan_for(Shortcut self, PyObject** args, Py_ssize_t n_positional, tuple keywords):
+    """The formula and n_jobs that these keywords ask for, or None if they need the facade."""
+    cdef Py_ssize_t i, n_named = 2 - n_positional
+    if not 0 <= n_named <= len(keywords):
+        return None
+    key = keywords, n_named
+    for i in range(2, n_positional + len(keywords)):
+        value = <object>args[i]
+        if not (value is None or type(value) is str or type(value) is int or type(value) is float):
+            return None
+        key = key, value, type(value)  # 1 == 1.0, but only one is a number of threads.
+    plan = self.plans.get(key, self)
+    if plan is self:
+        plan = None
+        if keywords[:n_named] == NAMES[n_positional:]:
+            values = [<object>args[i] for i in range(2, n_positional + len(keywords))]
+            plan = self.plan(**dict(zip(keywords[n_named:], values)))
+        if len(self.plans) >= MOST_PLANS:
+            self.plans.clear()
+        self.plans[key] = plan
+    return plan
 
 
 cdef object call(Shortcut self, PyObject** args, size_t flags, PyObject* keywords):
-    cdef Formula formula = self.default if keywords == NULL else None
-    if PyVectorcall_NARGS(flags) == 2:
-        if keywords != NULL and <tuple>keywords == ("average_method",):
-            average = <object>args[2]
-            formula = self.by_average.get(average) if type(average) is str else None
-        if formula is not None:
-            true, pred = unwrapped(<object>args[0]), unwrapped(<object>args[1])
-            if true is None or pred is None:
-                true, pred = plain_series(<object>args[0], true, <object>args[1], pred)
-            if are_plain(true, pred):
-                return score_codes(formula, true, pred)
+    cdef tuple plan = None, codes
+    if keywords != NULL:
+        plan = plan_for(self, args, PyVectorcall_NARGS(flags), <tuple>keywords)
+    elif PyVectorcall_NARGS(flags) == 2:
+        plan = self.default
+    if plan is not None:
+        if are_plain(<object>args[0], <object>args[1]):
+            return score_codes(<Formula>plan[0], <object>args[0], <object>args[1], plan[1])
+        codes = plain_pair(<object>args[0], <object>args[1])
+        if codes is not None:
+            return score_codes(<Formula>plan[0], codes[0], codes[1], plan[1])
     return PyObject_Vectorcall(self.function, args, flags, keywords)
 
 
 @cython.final
 cdef class Shortcut:
-    """Calls `function`, unless it is given two plain labelings and at most an `average_method`."""
+    """Calls `function`, unless the labelings are plain and `plan` gives a formula and n_jobs.
+
+    `plan` takes the keyword arguments. Its answers are remembered.
+    """
 
     cdef void* vectorcall
-    cdef object function
-    cdef Formula default
-    cdef dict by_average
+    cdef object function, plan
+    cdef tuple default
+    cdef dict plans
     cdef dict __dict__
     cdef object __weakref__
 
-    def __cinit__(self, function, Formula default not None, dict by_average not None):
+    def __cinit__(self, function, Formula default not None, plan):
         self.vectorcall = <void*>call
-        self.function, self.default, self.by_average = function, default, by_average
+        self.function, self.default, self.plan, self.plans = function, (default, None), plan, {}
 
     def __call__(self, *args, **kwargs):
         return PyVectorcall_Call(self, args, kwargs)
@@ -144,4 +119,4 @@ cdef enable_vectorcall(Shortcut example):
     cls.tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL
 
 
-enable_vectorcall(Shortcut(None, Formula("nmi"), {}))
+enable_vectorcall(Shortcut(None, Formula("nmi"), None))

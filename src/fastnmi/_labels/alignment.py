@@ -64,10 +64,10 @@ def _align_by_key(
         if column.keys is None:
             raise _mixed(names[0], name)
         key_lists.append(column.keys)
-    keys = key_lists[0]
+    keys: Sequence[Any] | Array = key_lists[0]
     aligned = list(columns)
     if not _are_alike(key_lists):
-        codes, keys = _number_keys(list(chain.from_iterable(key_lists)))
+        codes, keys = _number_keys(key_lists)
         aligned, start = [], 0
         for column in columns:
             stop = start + len(column.codes)
@@ -83,6 +83,7 @@ def _align_by_key(
     for column in aligned:
         if omits and column.missing is not None:
             needed &= column.codes != column.missing
+    keys = keys.tolist() if isinstance(keys, np.ndarray) else keys
     by_key = dict(sample_weight)  # A defaultdict would make up, and store, what it lacks.
     try:
         weights = [by_key[k] if n else 0 for k, n in zip(keys, needed.tolist(), strict=True)]
@@ -102,10 +103,9 @@ def _are_alike(key_lists: list[list[Any]]) -> bool:
         return False
 
 
-def _number_keys(keys: list[Any]) -> tuple[Array, list[Any]]:
+def _number_keys(key_lists: list[list[Any]]) -> tuple[Array, list[Any] | Array]:
     """Each key's number, in order of first appearance, and the distinct keys."""
-    integers = read_integers(keys)
-    if integers is None:
-        return encode_objects(keys, False)[:2]
-    codes, distinct = renumber(integers)
-    return codes, distinct.tolist()
+    integers = [array for array in map(read_integers, key_lists) if array is not None]
+    if len(integers) == len(key_lists):
+        return renumber(np.concatenate(integers))
+    return encode_objects(list(chain.from_iterable(key_lists)), False)[:2]

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from .._kernels.shortcut import Encoded
+from .._kernels.plain import Encoded
 from .._threads import run_parts, thread_count
 from .arrays import as_vector, read_array, read_masked
 from .arrow import read_arrow
@@ -21,6 +21,7 @@ Reader = Callable[[Any, str], Column]
 Restored = TypeVar("Restored", bound="Labels")
 
 _TEXTS_PER_THREAD = 1 << 15
+_FLOATS_PER_THREAD = 1 << 19
 _DLPACK_HOST_DEVICES = {1, 3, 11}  # Plain memory, and memory pinned by CUDA or ROCm.
 
 
@@ -84,9 +85,8 @@ class Labels(Encoded):
 def _restore(
     cls: type[Restored], codes: Array, vocabulary: Array, missing: int | None, keys: Any, index: Any
 ) -> Restored:
-    plain = missing is None and keys is None and index is None
     labels = Encoded.__new__(cls)
-    labels._set_plain_codes(codes if plain else None)
+    labels._set_plain(codes if missing is None and keys is None else None, index)
     labels._column = Column(codes, vocabulary.__getitem__, missing, keys, index)
     labels._vocabulary = vocabulary
     return labels
@@ -106,18 +106,19 @@ def read_both(
     second_type: type = type(second)
     read_first, read_second = _reader_for(first_type), _reader_for(second_type)
     if (
-        _is_long_text(first, read_first)
-        and _is_long_text(second, read_second)
+        _is_read_without_gil(first, read_first)
+        and _is_read_without_gil(second, read_second)
         and thread_count(n_jobs, 2) > 1
     ):
         return run_parts(lambda side: read(labelings[side], names[side]), (0, 1))
     return read_first(first, names[0]), read_second(second, names[1])
 
 
-def _is_long_text(labeling: Labeling, reader: Reader) -> bool:
-    """Whether this is a NumPy or Arrow array of strings, which is encoded without the GIL."""
+def _is_read_without_gil(labeling: Labeling, reader: Reader) -> bool:
+    """Whether this is a long array of strings or floats, which is worth a thread to encode."""
     if reader is read_array:
-        return bool(labeling.size >= _TEXTS_PER_THREAD and labeling.dtype.kind in "US")
+        kinds = "US" if labeling.size < _FLOATS_PER_THREAD else "USf"
+        return bool(labeling.size >= _TEXTS_PER_THREAD and labeling.dtype.kind in kinds)
     if reader is not read_arrow and reader is not read_series:
         return False
     if not hasattr(labeling, "__len__") or len(labeling) < _TEXTS_PER_THREAD:

@@ -7,6 +7,10 @@ import math
 from typing import Any
 
 
+class UnequalLengthsError(ValueError):
+    pass
+
+
 def not_one_dimensional(name: str, shape: tuple[int, ...]) -> ValueError:
     return ValueError(
         f"{name} must be 1D: shape is {shape}. Use ravel() for an image or volume, "
@@ -15,7 +19,7 @@ def not_one_dimensional(name: str, shape: tuple[int, ...]) -> ValueError:
 
 
 def unequal_lengths(name: str, length: int, other_name: str, other_length: int) -> ValueError:
-    return ValueError(
+    return UnequalLengthsError(
         f"Found input variables with inconsistent numbers of samples: [{length}, {other_length}]. "
         f"{name} and {other_name} must have the same length: give one entry for each item, or "
         "pass mappings to match items by key."

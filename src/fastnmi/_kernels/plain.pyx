@@ -1,0 +1,161 @@
+"""Takes codes from labelings in which nothing is missing, refused or out of line.
+
+Every function here gives None where it is not sure, and the facade then reads the labeling.
+"""
+
+cimport cython
+cimport numpy as cnp
+from cpython.dict cimport PyDict_Next
+from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
+from cpython.object cimport PyObject
+from libc.stdint cimport int64_t
+
+from .codes cimport Codes, codes_of, find_bounds, is_integer_vector
+from .count cimport are_plain
+from .vectors cimport new_vector
+
+from sys import modules
+
+from .arrow import integers_in
+from .numbers import small_whole_numbers
+from .objects import read_integers
+
+cnp.import_array()
+
+
+cdef extern from "numpy/arrayobject.h":
+    cnp.npy_intp PyArray_CountNonzero(cnp.ndarray array) except -1
+
+
+cdef enum:
+    MOST_READ_TWICE = 1 << 14  # The facade starts afresh if the other side is not plain.
+    MOST_LOOKED_UP = 1 << 16  # With more, lookups miss the cache, and the facade's way is quicker.
+
+
+cdef class Encoded:
+    """Base of `Labels`. It holds the codes if no entry is missing and it has no keys."""
+
+    cdef object codes, index
+
+    def _set_plain(self, codes, index):
+        self.codes, self.index = codes, index
+
+
+cdef inline object class_in(str module, str name):
+    """A library cannot have made a labeling unless it is already imported."""
+    return getattr(modules.get(module), name, ())
+
+
+cdef object array_codes(cnp.ndarray array):
+    if is_integer_vector(array):
+        return array
+    if cnp.PyArray_NDIM(array) != 1 or len(array) > MOST_READ_TWICE or (
+        cnp.PyArray_TYPE(array) not in (cnp.NPY_FLOAT, cnp.NPY_DOUBLE)
+    ):
+        return None
+    found = small_whole_numbers(array)
+    return None if found is None or found[1] else found[0]
+
+
+cdef object series_codes(series):
+    """By pandas' private names, since its public ways to the values take longer than the score."""
+    cdef Codes codes
+    values = getattr(series, "_values", None)
+    if cnp.PyArray_CheckExact(values):
+        return array_codes(values)
+    if type(values) is class_in("pandas.arrays", "IntegerArray"):
+        mask = getattr(values, "_mask", None)
+        if is_integer_vector(mask) and not PyArray_CountNonzero(mask):
+            return getattr(values, "_data", None)
+    elif type(values) is class_in("pandas", "Categorical") and values.categories.dtype != object:
+        numbers = values.codes  # Missing is -1.
+        codes = codes_of(numbers)
+        if find_bounds(&codes, 0, len(numbers)).low >= 0:
+            return numbers
+    return None
+
+
+cdef tuple codes_and_index(labeling):
+    if cnp.PyArray_CheckExact(labeling):
+        return array_codes(labeling), None
+    if isinstance(labeling, Encoded):
+        return (<Encoded>labeling).codes, (<Encoded>labeling).index
+    if type(labeling) is list or type(labeling) is tuple:
+        return read_integers(labeling) if len(labeling) <= MOST_READ_TWICE else None, None
+    if type(labeling) is class_in("pandas", "Series"):
+        return series_codes(labeling), labeling.index
+    if (  # Not any Arrow source: a stream can be read only once.
+        type(labeling) is class_in("polars", "Series")
+        or isinstance(labeling, class_in("pyarrow", "IntegerArray"))
+        or type(labeling) is class_in("pyarrow", "ChunkedArray")
+    ):
+        return integers_in(labeling), None
+    return None, None
+
+
+cdef inline bint read_integer(item, int64_t* out) except -1:
+    cdef int overflow = 0
+    if not PyLong_CheckExact(item):
+        return False
+    out[0] = PyLong_AsLongLongAndOverflow(item, &overflow)
+    return not overflow
+
+
+cdef bint read_by_key(dict true, dict pred, Py_ssize_t n, int64_t* rows, int64_t* cols) except -1:
+    """Walk both in step, and look a key up only where they differ."""
+    cdef Py_ssize_t i, true_place = 0, pred_place = 0
+    cdef PyObject* key
+    cdef PyObject* label
+    cdef PyObject* other_key
+    cdef PyObject* other_label
+    cdef int64_t number, other_number
+    for i in range(n):
+        if not (
+            PyDict_Next(true, &true_place, &key, &label)
+            and PyDict_Next(pred, &pred_place, &other_key, &other_label)
+            and read_integer(<object>label, &rows[i])
+        ):
+            return False
+        if key == other_key or (
+            read_integer(<object>key, &number)
+            and read_integer(<object>other_key, &other_number)
+            and number == other_number
+        ):
+            match = <object>other_label
+        elif n <= MOST_LOOKED_UP:
+            owned = <object>key  # Its own __eq__ could take it out of the dict.
+            match = pred.get(owned)
+        else:
+            return False
+        if not read_integer(match, &cols[i]):
+            return False
+    return True
+
+
+cdef tuple dict_pair(dict true, dict pred):
+    cdef Py_ssize_t n = len(true)
+    if n != len(pred):
+        return None
+    cdef cnp.ndarray rows = new_vector(n, cnp.NPY_INT64), cols = new_vector(n, cnp.NPY_INT64)
+    cdef bint matched
+    with cython.critical_section(true, pred):
+        matched = read_by_key(
+            true, pred, n, <int64_t*>cnp.PyArray_DATA(rows), <int64_t*>cnp.PyArray_DATA(cols)
+        )
+    return (rows, cols) if matched and are_plain(rows, cols) else None
+
+
+cdef tuple plain_pair(true, pred):
+    """Two integer arrays of one length, which are equal where the labels are."""
+    if type(true) is dict and type(pred) is dict:
+        return dict_pair(true, pred)
+    rows, true_index = codes_and_index(true)
+    if rows is None:
+        return None
+    cols, pred_index = codes_and_index(pred)
+    if are_plain(rows, cols) and (
+        true_index is pred_index or true_index is None or pred_index is None
+        or true_index.equals(pred_index)
+    ):
+        return rows, cols
+    return None
