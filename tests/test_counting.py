@@ -90,6 +90,38 @@ def test_many_real_weights_do_not_drift(k):
     assert weighted == close(compare(true, pred, ["nmi", "vi"]), 1e-14)
 
 
+@pytest.mark.parametrize("period", [2, 64, 256, 512])
+def test_weights_in_a_repeating_pattern_do_not_drift(period):
+    positions = np.arange(2**21)
+    true, pred = positions % period == 1, positions % period == 0
+    weights = np.where(true, 0.1, 0.7)
+    table = fastnmi.contingency_matrix(true, pred, sample_weight=weights)
+    expected = fastnmi.contingency_matrix(true, pred) * [[0.7], [0.1]]
+    np.testing.assert_allclose(table, expected, rtol=3e-14)
+
+
+@pytest.mark.parametrize("shape", [(1, 5), (3, 3), (9, 130), (130, 9), (3, 300), (60, 60)], ids=str)
+@pytest.mark.parametrize("share_filled", [0.05, 1])
+@pytest.mark.parametrize("spread", [0, 1, 30, 230])
+def test_real_weights_match_the_reference(shape, share_filled, spread):
+    rng = np.random.default_rng(spread)
+    true, pred = np.nonzero(rng.random(shape) < share_filled + np.eye(*shape))
+    weights = 0.3 * np.exp(rng.uniform(-3, 3, len(true)) * spread)
+    table = reference.table_of(true.tolist(), pred.tolist(), weights.tolist())
+    scores = compare(true, pred, sample_weight=weights)
+    with reference.mp.workdps(50 + 3 * spread):  # One entropy can dwarf the other.
+        expected = reference.scores(table, counts=False)
+    assert scores == close({name: expected[name] for name in scores})
+    assert ContingencyTable(true, pred, sample_weight=weights).scores() == close(scores)
+
+
+@pytest.mark.parametrize("total", [2**31 - 2, 2**31 - 1, 2**31, 2**32 + 7])
+def test_whole_weights_around_the_width_of_a_counter(total):
+    table = [[total - 6, 1], [2, 3]]
+    scores = compare([0, 0, 1, 1], [0, 1, 0, 1], sample_weight=np.ravel(table))
+    assert scores == ContingencyTable.from_counts(table).scores()
+
+
 def test_many_clusters_match_the_reference():
     true, pred = related(60_502, 11_316)
     expected = reference.scores(reference.table_of(true.tolist(), pred.tolist()))

@@ -26,8 +26,8 @@ def singletons(n):
 
 
 def near_the_switch(share):
-    """The dense table gives way to sorting at 12 cells an item, or at 2^24 cells."""
-    return lambda n: pair(n, int(share * min(12 * n, 2**24) ** 0.5))
+    """The dense table gives way to sorting at 16 cells an item, or at 2^24 cells."""
+    return lambda n: pair(n, int(share * min(16 * n, 2**24) ** 0.5))
 
 
 def each(change, k=20):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ._counts import NAMES, Counts, tabulate
-from ._kernels.count import MOST_ITEMS, are_plain, count_sums
+from ._kernels.count import MOST_ITEMS, are_plain, count_sums, count_weighted_sums
 from ._kernels.sums import Sums
 from ._labels.alignment import align
 from ._labels.column import Column
@@ -33,20 +33,23 @@ def count_labelings(labels_true: Labeling, labels_pred: Labeling, options: Optio
     return tabulate(*read_pair(labels_true, labels_pred, options), options)
 
 
-def needs_no_cells(columns: Sequence[Column], weights: Weights | None, options: Options) -> bool:
-    """Whether nothing will edit the table of these columns, so that its sums will do."""
+def is_unedited(columns: Sequence[Column], options: Options) -> bool:
+    """Whether no option edits the table of these columns, so that its cells need not be kept."""
     for column in columns:
         if column.missing is not None and options.missing != "label":
             return False
-    return weights is None and not options.drops_or_splits and len(column.codes) <= MOST_ITEMS
+    return not options.drops_or_splits and len(column.codes) <= MOST_ITEMS
 
 
 def sum_labelings(labels_true: Labeling, labels_pred: Labeling, options: Options) -> Sums:
     if is_lazy(labels_true, labels_pred, options.sample_weight):
         return count_labelings(labels_true, labels_pred, options).sums(options)
     true, pred, weights = read_pair(labels_true, labels_pred, options)
-    if needs_no_cells((true, pred), weights, options):
-        return count_sums(true.codes, pred.codes, options.n_jobs)
+    if is_unedited((true, pred), options):
+        if weights is None:
+            return count_sums(true.codes, pred.codes, options.n_jobs)
+        if sums := count_weighted_sums(true.codes, pred.codes, *weights, options.n_jobs):
+            return sums
     return tabulate(true, pred, weights, options).sums(options)
 
 

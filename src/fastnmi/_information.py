@@ -6,7 +6,7 @@ from typing import Unpack
 import numpy as np
 
 from ._counts import NAMES, Counts, count, tabulate
-from ._evaluation import needs_no_cells
+from ._evaluation import is_unedited
 from ._kernels.codes import bounds
 from ._kernels.count import count_sums
 from ._kernels.formulas import Formula
@@ -51,7 +51,7 @@ def label_entropy(labels: Labeling, **options: Unpack[LabelOptions]) -> float:
 
         return formula.of(count_lazily(_count_one, {"labels": labels}, checked).sums(checked))
     columns, weights = _read_all([labels], ["labels"], checked)
-    if needs_no_cells(columns, weights, checked):
+    if weights is None and is_unedited(columns, checked):
         return formula.of(count_sums(columns[0].codes, None, checked.n_jobs))
     return formula.of(_tabulate_one(columns[0], weights, checked).sums(checked))
 
@@ -100,7 +100,7 @@ def conditional_mutual_info(
 
     # The chain rule: I(true; pred | given) = I(true; pred, given) - I(true; given).
     true, joint = columns[0], _Joint(columns[1], columns[2], checked.n_jobs)
-    if needs_no_cells(columns, weights, checked):
+    if weights is None and is_unedited(columns, checked):
         fine = count_sums(true.codes, joint.codes, checked.n_jobs)
         coarse = count_sums(true.codes, joint.given.codes, checked.n_jobs)
     else:

@@ -18,7 +18,7 @@ from .memory cimport reserve
 from .pairs cimport (
     MOST_CELLS, MOST_JOINT_CELLS, count_bits, count_bytes, most_bitset_clusters, split_joint,
 )
-from .real cimport summarize_real
+from .real cimport RealTable, summarize_real
 from .scan cimport scan_grid
 from .sums cimport (
     Sink, Tally, Totals, add_counters, are_counts, fill_entropies, fill_pairs, tally_cells,
@@ -163,7 +163,7 @@ cdef class Batch:
         cdef Bounds rows = a.bounds, cols = b.bounds
         cdef Tally tally
         cdef Grid grid
-        cdef Sink sink = Sink(NULL, NULL, 0, 0, 0)
+        cdef Sink sink = Sink(NULL, False, NULL, 0, 0, 0)
         if not edits:
             sink.tally = &tally
         tally.rows = NULL
@@ -206,8 +206,8 @@ cdef class Batch:
         elif self.needs_pairs or self.needs_chance or (kept.row_flags | kept.col_flags) & NOISE:
             raise Refused(row, col, "real")
         else:
-            summarize_real(
-                sink.cells, kept.length, sink.n_rows, sink.n_cols, kept.total, &tally.summary
+            return summarize_real(
+                RealTable(sink.n_rows, sink.n_cols, sink.cells, kept.length, NULL), &tally.summary
             )
         return 1
 

@@ -6,7 +6,7 @@ from libc.stdlib cimport free, realloc
 
 from .compensated cimport Compensated, accumulate, rounded
 from .memory cimport reserve_zeros
-from .real cimport summarize_real
+from .real cimport RealTable, summarize_real
 from .sums cimport Sums, are_counts, tally_cells, tally_finish, tally_open
 from .vectors cimport new_vector
 
@@ -93,6 +93,11 @@ cdef class Cells:
         """Whether the cells count items, as opposed to being real-valued."""
         return are_counts(self.whole_weights, self.total)
 
+    @property
+    def overflows(self):
+        """With a margin, so that no other order of adding the cells overflows."""
+        return not self.total < 1.79769e308
+
     cdef adopt(self, Sink* sink, row_codes, col_codes, bint whole_weights):
         cdef Cell* trimmed = <Cell*>realloc(sink.cells, (sink.length + 1) * sizeof(Cell))
         self.cells = trimmed if trimmed != NULL else sink.cells
@@ -163,7 +168,7 @@ cdef class Cells:
         with nogil:
             if not sums.whole:
                 summarize_real(
-                    self.cells, self.length, n_rows, n_cols, self.total, &sums.tally.summary
+                    RealTable(n_rows, n_cols, self.cells, self.length, NULL), &sums.tally.summary
                 )
             else:
                 tally_open(&sums.tally, n_rows, n_cols, <int64_t>self.total)

@@ -16,6 +16,9 @@ class RunningGrid:
 
 def are_plain(true: object, pred: object) -> bool: ...
 def count_sums(true: _Array, pred: _Array | None, n_jobs: int | None) -> Sums: ...
+def count_weighted_sums(
+    true: _Array, pred: _Array, weights: _Array, whole_weights: bool, n_jobs: int | None
+) -> Sums | None: ...
 def count_cells(
     true: _Array,
     pred: _Array | None,

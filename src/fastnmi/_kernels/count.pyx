@@ -148,7 +148,9 @@ cdef Py_ssize_t hashing_budget(Bounds bounds, Py_ssize_t n) noexcept:
 def close_gaps(side):
     """The codes to count, and the value behind each if they had to be renumbered."""
     array, most = side
-    return (renumber(array, most) if most else None) or (array, None)
+    if most == 0 or (most > 0 and renumber(array[::128], most) is None):  # Fail on a sample first.
+        return array, None
+    return renumber(array, most) or (array, None)
 
 
 cdef tuple count_codes(true, pred, weights, n_jobs, Sink* sink, Origin* origin):
@@ -191,7 +193,7 @@ cdef tuple count_codes(true, pred, weights, n_jobs, Sink* sink, Origin* origin):
 
 
 cdef int tally_codes(true, pred, n_jobs, Tally* tally) except -1:
-    cdef Sink sink = Sink(tally, NULL, 0, 0, 0)
+    cdef Sink sink = Sink(tally, False, NULL, 0, 0, 0)
     cdef Origin origin
     count_codes(true, pred, None, n_jobs, &sink, &origin)
     tally_finish(tally)
@@ -238,9 +240,29 @@ cdef Cells cells_in(Sink* sink, Origin origin, tuple values, bint whole_weights)
     return cells
 
 
+def count_weighted_sums(true, pred, weights, bint whole_weights, n_jobs):
+    """As `count_sums`, with contiguous float64 weights. None if their total is 0 or overflows."""
+    cdef Sums sums = Sums.__new__(Sums)
+    cdef Sink sink = Sink(&sums.tally, whole_weights, NULL, 0, 0, 0)
+    cdef Origin origin
+    if not len(true):
+        return None
+    try:
+        count_codes(true, pred, weights, n_jobs, &sink, &origin)
+        if sink.tally == NULL:
+            cells = cells_in(&sink, origin, None, whole_weights)
+            return None if cells.overflows or not len(cells) else cells.sums()
+    finally:
+        free(sink.cells)
+    sums.whole = whole_weights
+    if whole_weights:
+        tally_finish(&sums.tally)
+    return sums
+
+
 def count_cells(true, pred, weights, bint whole_weights, n_jobs):
     """The table of two arrays of codes. `weights` is None or contiguous float64."""
-    cdef Sink sink = Sink(NULL, NULL, 0, 0, 0)
+    cdef Sink sink = Sink(NULL, False, NULL, 0, 0, 0)
     cdef Origin origin
     try:
         values = count_codes(true, pred, weights, n_jobs, &sink, &origin)
@@ -277,7 +299,7 @@ cdef class RunningGrid:
         return True
 
     def cells(self):
-        cdef Sink sink = Sink(NULL, NULL, 0, 0, 0)
+        cdef Sink sink = Sink(NULL, False, NULL, 0, 0, 0)
         cdef Origin origin
         try:
             deliver(&self.grid, &self.seen, &sink, &origin)

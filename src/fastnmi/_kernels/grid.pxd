@@ -13,7 +13,7 @@ cdef struct Window:  # The codes low .. low + span - 1.
 
 
 cdef struct Grid:
-    void* cells  # uint32_t, or Compensated where there are weights.
+    void* cells  # uint32_t, or double where there are weights.
     Window rows
     Window cols
     uint32_t stride

@@ -5,24 +5,24 @@ from libc.stdlib cimport free
 from libc.string cimport memset
 
 from .codes cimport BLOCK, Bounds, block_length, enclosing, find_bounds, reach, read_as
-from .compensated cimport Compensated, accumulate
 from .machine cimport BASELINE, avx2_void, baseline_void, instruction_set, prefetch, top_bit
 from .memory cimport reserve
 from .places cimport add_to_four, increment, locate_any, locate_bytes, locate_words, place_t
+from .spills cimport Spill, pick, put_back, spill
 
 ctypedef fused cell_t:
     uint32_t
-    Compensated
+    double
 
 
 cdef enum:
     MOST_BYTES = 1 << 26
-    CELLS_PER_ITEM = 12  # With more, clearing and scanning the table costs more than sorting.
+    BYTES_PER_ITEM = 64  # With more, clearing and scanning the table costs more than sorting.
     N_COPIES = 4
 
 
 cdef inline size_t cell_size(bint weighted) noexcept nogil:
-    return sizeof(Compensated) if weighted else sizeof(uint32_t)
+    return sizeof(double) if weighted else sizeof(uint32_t)
 
 
 cdef inline uint32_t span_for(uint64_t last) noexcept nogil:
@@ -38,9 +38,8 @@ cdef inline uint64_t size_for(Bounds rows, Bounds cols, bint binary) noexcept no
 
 
 cdef inline bint is_worthwhile(uint64_t size, const Items* items) noexcept nogil:
-    return size <= min(
-        MOST_BYTES // cell_size(items.weights != NULL), <size_t>(CELLS_PER_ITEM * items.n + 256)
-    )
+    cdef size_t most_bytes = min(<size_t>MOST_BYTES, <size_t>(BYTES_PER_ITEM * items.n + 1024))
+    return size <= most_bytes // cell_size(items.weights != NULL)
 
 
 cdef void grid_init(Grid* grid, const Items* items) noexcept nogil:
@@ -60,9 +59,13 @@ cdef inline Bounds bounds_of(Window window) noexcept nogil:
     return Bounds(window.low, window.low + (window.span - 1))
 
 
+cdef inline int64_t greatest_code(int width) noexcept nogil:
+    return <int64_t>((<uint64_t>1 << (8 * width - 1)) - 1)
+
+
 cdef inline Window window_for(Bounds bounds, int width, int64_t span) noexcept nogil:
     """Spare room goes where labels tend to turn up: down to 0 or -1, or else on both sides."""
-    cdef int64_t greatest = <int64_t>((<uint64_t>1 << (8 * width - 1)) - 1)
+    cdef int64_t greatest = greatest_code(width)
     cdef int64_t spare = span - 1 - <int64_t>reach(bounds)
     cdef int64_t below = spare // 2
     if -1 <= bounds.low <= spare:
@@ -70,14 +73,6 @@ cdef inline Window window_for(Bounds bounds, int width, int64_t span) noexcept n
     # A window that wrapped round the type's range could not be copied into a larger one.
     cdef int64_t low = max(bounds.low, -greatest - 1 + below) - below
     return Window(min(low, greatest - (span - 1)), <uint32_t>span)
-
-
-cdef inline void add_cell(cell_t* target, cell_t source) noexcept nogil:
-    if cell_t is uint32_t:
-        target[0] += source
-    else:
-        accumulate(target, source.sum)
-        target.error += source.error
 
 
 cdef void add_cells(Grid* grid, const Grid* other, const cell_t* source) noexcept nogil:
@@ -90,13 +85,13 @@ cdef void add_cells(Grid* grid, const Grid* other, const cell_t* source) noexcep
     for _ in range(other.n_copies):
         for row in range(other.rows.span):
             for col in range(n_cols):
-                add_cell(&corner[row * stride + col], source[row * source_stride + col])
+                corner[row * stride + col] += source[row * source_stride + col]
         source += other.size
 
 
 cdef inline void add_grid(Grid* grid, const Grid* other) noexcept nogil:
     if grid.weighted:
-        add_cells(grid, other, <const Compensated*>other.cells)
+        add_cells(grid, other, <const double*>other.cells)
     else:
         add_cells(grid, other, <const uint32_t*>other.cells)
 
@@ -149,22 +144,24 @@ cdef inline Py_ssize_t copy_step(const Grid* grid) noexcept nogil:
 
 cdef inline void add_weights(
     Grid* grid, const uint32_t* places, int count, const Items* items, Py_ssize_t start,
-    Py_ssize_t upcoming,
+    Py_ssize_t upcoming, Spill* spilled,
 ) noexcept nogil:
     """As `increment`, for the weights of the items from `start` on."""
-    cdef Compensated* cells = <Compensated*>grid.cells
+    cdef double* cells = <double*>grid.cells
     cdef const double* weights = items.weights + start
     cdef Py_ssize_t i, lane, step = copy_step(grid)
-    for i in range(count if grid.size > 1 << 15 else 0):
+    for i in range(count if grid.size > 1 << 16 else 0):
         prefetch(&cells[places[i]])
     for i in range(0, count - 7, 8):
         prefetch(items.true.data + (upcoming + i) * items.true.stride)
         prefetch(items.pred.data + (upcoming + i) * items.pred.stride)
         prefetch(items.weights + upcoming + i)
         for lane in range(8):
-            accumulate(&(cells + (lane & 3) * step)[places[i + lane]], weights[i + lane])
+            (cells + (lane & 3) * step)[places[i + lane]] += weights[i + lane]
     for i in range(count & ~7, count):
-        accumulate(&cells[places[i]], weights[i])
+        cells[places[i]] += weights[i]
+    i = pick(start, count)
+    spill(cells, places[i] + (i & 3) * step, spilled)
 
 
 cdef inline void add_places(
@@ -177,7 +174,7 @@ cdef inline void add_places(
 
 
 cdef inline void count_blocks(
-    Grid* grid, const Items* items, Py_ssize_t* position, Py_ssize_t stop
+    Grid* grid, const Items* items, Py_ssize_t* position, Py_ssize_t stop, Spill* spills
 ) noexcept nogil:
     """Advance `position` to `stop`, or to the first block that does not fit the table."""
     cdef int64_t[BLOCK] true_buffer
@@ -204,7 +201,8 @@ cdef inline void count_blocks(
         ):
             break
         elif grid.weighted:
-            add_weights(grid, places, count, items, start, upcoming)
+            add_weights(grid, places, count, items, start, upcoming, spills)
+            spills += 1
         else:
             add_places(grid, places, count, items, upcoming)
         start += count
@@ -212,25 +210,32 @@ cdef inline void count_blocks(
 
 
 cdef baseline_void count_baseline(
-    Grid* grid, const Items* items, Py_ssize_t* position, Py_ssize_t stop
+    Grid* grid, const Items* items, Py_ssize_t* position, Py_ssize_t stop, Spill* spills
 ) noexcept nogil:
-    count_blocks(grid, items, position, stop)
+    count_blocks(grid, items, position, stop, spills)
 
 
 cdef avx2_void count_avx2(
-    Grid* grid, const Items* items, Py_ssize_t* position, Py_ssize_t stop
+    Grid* grid, const Items* items, Py_ssize_t* position, Py_ssize_t stop, Spill* spills
 ) noexcept nogil:
-    count_blocks(grid, items, position, stop)
+    count_blocks(grid, items, position, stop, spills)
 
 
 cdef inline Py_ssize_t count_until_full(
     Grid* grid, const Items* items, Py_ssize_t start, Py_ssize_t stop
-) noexcept nogil:
+) except -1 nogil:
+    cdef Py_ssize_t position = start
+    cdef Spill* spills = NULL
+    if grid.weighted:
+        spills = <Spill*>reserve(((stop - start) // BLOCK + 1) * sizeof(Spill))
     if instruction_set == BASELINE:
-        count_baseline(grid, items, &start, stop)
+        count_baseline(grid, items, &position, stop, spills)
     else:
-        count_avx2(grid, items, &start, stop)
-    return start
+        count_avx2(grid, items, &position, stop, spills)
+    if grid.weighted:
+        put_back(<double*>grid.cells, spills, (position - start + BLOCK - 1) // BLOCK)
+        free(spills)
+    return position
 
 
 cdef inline Bounds sample_bounds(
@@ -242,23 +247,36 @@ cdef inline Bounds sample_bounds(
     return enclosing(find_bounds(codes, start, start + BLOCK), find_bounds(codes, stop - 1, stop))
 
 
+cdef inline Bounds padded(Bounds bounds, int width) noexcept nogil:
+    """With room for the codes that a sample is likely to have missed."""
+    cdef int64_t room = reach(bounds) // 32, greatest = greatest_code(width)
+    cdef int64_t least = -1 if bounds.low >= -1 else -greatest - 1
+    return Bounds(max(bounds.low, least + room) - room, min(bounds.high, greatest - room) + room)
+
+
 cdef int grid_fill(
     Grid* grid, const Items* items, Py_ssize_t start, Py_ssize_t stop
 ) except -1 nogil:
     """Count items start .. stop - 1. Returns 0 if they need too large a table."""
     cdef Bounds rows, cols
+    cdef uint64_t n_spare
     cdef bint binary
     while start < stop:
         rows = sample_bounds(&items.true, start, stop)
         cols = sample_bounds(&items.pred, start, stop)
         if not is_worthwhile(size_for(rows, cols, False), items):
             return 0
-        # Sides that are powers of two leave room for the codes that the sample missed. A spare
-        # cell costs about what an item does in a pass that finds the exact bounds.
-        binary = size_for(rows, cols, True) <= <uint64_t>(stop - start) * 2
+        # Sides that are powers of two leave room for the codes that the sample missed. That is
+        # worth up to a spare counter for each item that a pass for the exact bounds would read.
+        n_spare = size_for(rows, cols, True) - size_for(rows, cols, False)
+        binary = n_spare * (4 if grid.weighted else 1) <= <uint64_t>(stop - start) and (
+            is_worthwhile(size_for(rows, cols, True), items)
+        )
         if not binary and stop - start > BLOCK:
-            rows = find_bounds(&items.true, start, stop)
-            cols = find_bounds(&items.pred, start, stop)
+            rows, cols = padded(rows, items.true.width), padded(cols, items.pred.width)
+            if grid.cells != NULL or not is_worthwhile(4 * size_for(rows, cols, False), items):
+                rows = find_bounds(&items.true, start, stop)
+                cols = find_bounds(&items.pred, start, stop)
         if not enclose(grid, rows, cols, binary, items):
             return 0
         start = count_until_full(grid, items, start, stop)
@@ -299,13 +317,13 @@ cdef inline void fold(Grid* grid, cell_t* cells) noexcept nogil:
     cdef Py_ssize_t copy, i, size = grid.size
     for copy in range(1, grid.n_copies):
         for i in range(size):
-            add_cell(&cells[i], cells[copy * size + i])
+            cells[i] += cells[copy * size + i]
 
 
 cdef void grid_fold(Grid* grid) noexcept nogil:
     """Leave one copy, which holds everything."""
     if grid.weighted:
-        fold(grid, <Compensated*>grid.cells)
+        fold(grid, <double*>grid.cells)
     else:
         fold(grid, <uint32_t*>grid.cells)
     grid.n_copies = 1

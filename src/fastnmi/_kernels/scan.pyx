@@ -1,17 +1,17 @@
 """Reads a filled dense table: straight into sums, or into a list of its non-empty cells."""
 
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport INT32_MAX, int32_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 
-from .compensated cimport Compensated, rounded
 from .grid cimport grid_fold
 from .machine cimport BASELINE, avx2_void, instruction_set
 from .memory cimport reserve
+from .real cimport RealTable, summarize_real
 from .sums cimport Cell, Tally, Totals, add_counters, sink_open, totals_of
 
 ctypedef fused cell_t:
     uint32_t
-    Compensated
+    double
 
 
 cdef enum:
@@ -98,20 +98,6 @@ cdef avx2_void sum_grid_avx2(const Grid* grid, Tally* tally, uint32_t* scratch) 
     sum_grid(grid, tally, scratch)
 
 
-cdef inline double count_in(cell_t cell) noexcept nogil:
-    if cell_t is uint32_t:
-        return <int32_t>cell
-    else:
-        return rounded(cell)
-
-
-cdef inline bint is_used(cell_t cell) noexcept nogil:
-    if cell_t is uint32_t:
-        return cell != 0
-    else:
-        return cell.sum != 0
-
-
 cdef void list_cells(const Grid* grid, const cell_t* cells, Sink* sink) noexcept nogil:
     cdef Py_ssize_t length = 0
     cdef uint32_t row, col, group, n_cols = grid.stride  # Padding holds zeros.
@@ -120,28 +106,68 @@ cdef void list_cells(const Grid* grid, const cell_t* cells, Sink* sink) noexcept
         group = 0
         while group < n_cols:
             if group + 4 > n_cols or (
-                is_used(cells[group]) | is_used(cells[group + 1])
-                | is_used(cells[group + 2]) | is_used(cells[group + 3])
+                (cells[group] + cells[group + 1]) + (cells[group + 2] + cells[group + 3])
             ):
                 for col in range(group, min(group + 4, n_cols)):
-                    out[length] = Cell(row, col, count_in(cells[col]))
-                    length += is_used(cells[col])
+                    out[length] = Cell(row, col, cells[col])
+                    length += cells[col] > 0
             group += 4
         cells += grid.stride
     sink.length = length
 
 
+cdef int64_t make_counters(Grid* grid) except -1 nogil:
+    """Turn whole weights into counters, and return their total. 0 if that is too large."""
+    cdef const double* weights = <const double*>grid.cells
+    cdef int32_t* counters = <int32_t*>reserve(grid.size * sizeof(int32_t))
+    cdef int64_t total = 0
+    cdef Py_ssize_t i
+    for i in range(grid.size):
+        counters[i] = <int32_t>min(weights[i] if weights[i] > 0 else 0.0, 2147483647.0)
+        total += counters[i]
+    if not 0 < total < INT32_MAX:
+        free(counters)
+        return 0
+    free(grid.cells)
+    grid.cells, grid.weighted = counters, False
+    return total
+
+
+cdef bint is_well_filled(const double* cells, Py_ssize_t size) noexcept nogil:
+    """By a sample. Otherwise listing the cells costs less than the empty ones' logarithms."""
+    cdef uint32_t i, n_filled = 0
+    for i in range(64):
+        n_filled += cells[<uint64_t><uint32_t>(i * 0x9e3779b9U) * size >> 32] > 0
+    return n_filled >= 16
+
+
+cdef int scan_weights(Grid* grid, int64_t n_items, Sink* sink) except -1 nogil:
+    cdef RealTable table = RealTable(grid.rows.span, grid.stride, NULL, 0, <double*>grid.cells)
+    cdef int64_t total
+    if sink.tally != NULL and sink.whole_weights:
+        total = make_counters(grid)
+        if total:
+            return scan_grid(grid, total, sink)
+    elif sink.tally != NULL and is_well_filled(table.dense, grid.size):
+        if summarize_real(table, &sink.tally.summary):
+            return 0
+    sink.tally = NULL
+    sink_open(sink, grid.rows.span, grid.cols.span, n_items)
+    list_cells(grid, table.dense, sink)
+    return 0
+
+
 cdef int scan_grid(Grid* grid, int64_t n_items, Sink* sink) except -1 nogil:
     cdef uint32_t[2 * INLINE_COLUMNS] inline_scratch
     cdef uint32_t* scratch = inline_scratch
+    if grid.n_copies > 1:
+        grid_fold(grid)
+    if grid.weighted and grid.cells != NULL:
+        return scan_weights(grid, n_items, sink)
     sink_open(sink, grid.rows.span, grid.cols.span, n_items)
     if grid.cells == NULL:
         return 0
-    if grid.n_copies > 1:
-        grid_fold(grid)
-    if grid.weighted:
-        list_cells(grid, <Compensated*>grid.cells, sink)
-    elif sink.tally == NULL:
+    if sink.tally == NULL:
         list_cells(grid, <uint32_t*>grid.cells, sink)
     else:
         if grid.stride > INLINE_COLUMNS:

@@ -138,6 +138,7 @@ cdef int fill_tally(const Sorted* items, const Scan* scans, Sink* sink) except -
 
 cdef int keep_rows(const Sorted* items, Sink* sink) except -1 nogil:
     """Add up each row in one scratch row. The first item of a cell takes its total."""
+    sink.tally = NULL
     sink_open(sink, items.n_rows, items.n_cols, items.items.n)
     cdef Compensated* totals = <Compensated*>reserve_zeros(items.n_cols * sizeof(Compensated))
     cdef uint32_t row, col, i, begin = 0, end
@@ -171,7 +172,7 @@ cdef int count_sparse(const Items* items, Bounds rows, Bounds cols, Sink* sink) 
         start_rows(&ordered)
         place_part(&ordered, 0)
         end_rows(&ordered)
-        if sink.tally == NULL:
+        if sink.tally == NULL or items.weights != NULL:
             return keep_rows(&ordered, sink)
         scan_rows(&ordered, 0, &scan)
         return fill_tally(&ordered, &scan, sink)
@@ -218,7 +219,7 @@ cdef int count_sparse_shared(
     start_rows(&shared.ordered)
     run_parts(shared.place, parts)
     end_rows(&shared.ordered)
-    if sink.tally == NULL:
+    if sink.tally == NULL or items.weights != NULL:
         with nogil:
             return keep_rows(&shared.ordered, sink)
     run_parts(shared.scan, parts)

@@ -64,7 +64,8 @@ cdef struct Tally:
 
 
 cdef struct Sink:  # Where a count goes: into `tally` if there is one, or else into `cells`.
-    Tally* tally
+    Tally* tally  # A kernel that cannot sum weights sets this to NULL, and lists the cells.
+    bint whole_weights
     Cell* cells
     Py_ssize_t length
     Py_ssize_t n_rows
