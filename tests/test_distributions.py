@@ -138,10 +138,34 @@ def test_the_logarithm_over_its_whole_range():
 
 @pytest.mark.parametrize("name", ["kl", "js"])
 @pytest.mark.parametrize("gap", [1e-3, 1e-6, 1e-9])
-def test_nearly_equal_distributions_keep_significant_digits(name, gap):
+@pytest.mark.parametrize("repeats", [1, 77, 4001])
+def test_nearly_equal_distributions_keep_significant_digits(name, gap, repeats):
     p = draw(100)
     q = p * (1 + gap * np.sin(np.arange(100)))
-    assert MEASURES[name](p, q) == pytest.approx(exact(name, p, q), rel=1e-14 / gap, abs=0)
+    result = MEASURES[name](np.tile(p, repeats), np.tile(q, repeats))
+    assert result == pytest.approx(exact(name, p, q), rel=1e-14 / gap, abs=0)
+
+
+@pytest.mark.parametrize("length", [5000, 450_000])
+def test_long_proportional_vectors(length):
+    p = draw(length)
+    assert kl_divergence(p, p) == 0
+    assert 0 <= kl_divergence(p, p / 7) < 1e-30
+
+
+@each_measure
+@pytest.mark.parametrize("length", [5000, 450_000])
+@pytest.mark.parametrize("p_tail", [0, 1e-30, 1, 1e70])
+@pytest.mark.parametrize("q_tail", [0, 1e-30, 1, 1e70])
+@pytest.mark.parametrize("share", [0.001, 0.5])
+def test_long_vectors_that_a_sample_misjudges(name, length, p_tail, q_tail, share):
+    p, q = np.full(length, 3.0), np.full(length, 0.7)
+    n_tail = int(share * length)
+    p[-n_tail:], q[-n_tail:] = p_tail, q_tail
+    sizes = np.array([length - n_tail, n_tail])
+    merged = p[[0, -1]] * sizes, q[[0, -1]] * sizes
+    within = merged[0] @ np.log(sizes) / merged[0].sum() if name in ("entropy", "cross") else 0
+    assert_close(MEASURES[name](p, q), exact(name, *merged) + within)
 
 
 @each_measure
@@ -282,6 +306,38 @@ def test_masked_and_omitted_entries_leave_both_arrays():
     assert math.isnan(entropy([1, 0, 1], [1, math.nan, 3]))
 
 
+@pytest.mark.parametrize("shape", [(100,), (5000,), (250_000,), (40, 3), (70, 90)])
+@pytest.mark.parametrize("dtype", "efd")
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_gaps_count_as_zeros(shape, dtype, layout):
+    p, q, gaps = draw(shape).astype(dtype), draw(shape, 1), draw(shape, 2) < 20
+    holed, filled = layout(np.where(gaps, np.nan, p)), np.where(gaps, 0, p)
+    masked = np.ma.array(holed, mask=layout(gaps))
+    for axis in range(len(shape)):
+        for name, others in (("entropy", ()), ("kl", (q,))):
+            empty = gaps.all(axis)
+            expected = np.where(empty, 0, plain(name, filled, q * ~gaps, axis))
+            assert_close(entropy(holed, *others, axis=axis, nan_policy="omit"), expected)
+            assert_close(entropy(masked, *others, axis=axis), expected)
+    np.testing.assert_array_equal(np.isnan(holed), gaps)
+
+
+def test_omitting_nan_hides_nothing_else():
+    rows = np.array([[math.nan, math.nan], [0, math.nan], [1, 1]])
+    assert_close(entropy(rows, axis=1, nan_policy="omit"), [0, math.nan, LN2])
+    assert_close(entropy(np.array([1e308, math.nan, 1e308]), nan_policy="omit"), LN2)
+    with pytest.raises(ValueError, match="negative"):
+        entropy(np.array([1, math.nan, -1]), nan_policy="omit")
+
+
+def test_lists_of_rows():
+    p = draw((3, 4))
+    for rows in (p.tolist(), tuple(map(tuple, p)), [list(row) for row in p.astype(np.int64)]):
+        np.testing.assert_array_equal(entropy(rows), entropy(p))
+    assert_close(entropy([[1, 10**30], [1, 10**30]]), [LN2, LN2])
+    assert entropy([[], []]).shape == (0,)
+
+
 @pytest.mark.parametrize(
     "p",
     [[1, 2.0, 3], (1, 2, 3), range(1, 4), [True, 2, np.float32(3)], np.array([1, 2, 3], object)],
@@ -341,6 +397,9 @@ def test_bad_entries_raise(length, bad, cause):
                 {1: 2},
                 None,
                 [[1], [1, 2]],
+                [[1, 2], [1]],
+                [[1], 2],
+                [1, [2]],
                 [10**400],
             )
         ),

@@ -70,6 +70,7 @@ def vectors():
         yield entropy_case("entropy", draw(n, 0))
     for n in SIZES:
         yield kl_case("KL", draw(n, 0), draw(n, 1))
+    yield kl_case("KL, sorted power law", np.arange(1, 100_001) ** -1.5, draw(100_000, 1))
     for n in (100, 100_000, 3_000_000):
         yield entropy_case("entropy, float32", draw(n, 0, np.float32))
         yield entropy_case("entropy, int64", draw(n, 0, np.int64))
@@ -113,6 +114,8 @@ def containers():
         p = draw(n, 0)
         gaps = np.arange(n) % 10 == 0
         yield against_scipy(f"entropy, list, {n:,} values", p.tolist(), wanted=wanted)
+        rows = p.reshape(-1, 20).tolist()
+        yield against_scipy(f"entropy, list of rows, {n:,} values", rows, wanted=5, axis=1)
         yield against_scipy(f"entropy, pandas Series, {n:,} values", pd.Series(p), wanted=wanted)
         yield against_scipy(
             f"entropy, masked, {n:,} values", np.ma.array(p, mask=gaps), wanted=wanted

@@ -60,12 +60,7 @@ def entropy(
         raise ValueError(f'nan_policy must be "propagate", "omit" or "raise", not {nan_policy!r}.')
     unit = 1.0 if base is None else nats_per_unit(base)
     kind, qk = (ENTROPY, pk) if qk is None else (KL, qk)
-    # Where NaN is expected, a first try would most often be wasted.
-    if (
-        keepdims
-        or nan_policy == "omit"
-        or (result := try_measure(kind, pk, qk, axis, unit)) is None
-    ):
+    if keepdims or (result := try_measure(kind, pk, qk, axis, unit, nan_policy == "omit")) is None:
         return measure(kind, pk, qk, unit, axis, ("pk", "qk"), nan_policy, keepdims)
     return result
 

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 def as_masses(values: Any, name: str) -> NDArray[Any]:
     """`values` as real numbers, in at least one dimension. A mask is left for `mask_of`."""
-    array = slices.floats(values) if type(values) is list else None
+    array = slices.floats(values)
     if array is None:
         try:
             array = _as_array(values)
@@ -32,7 +32,8 @@ def as_masses(values: Any, name: str) -> NDArray[Any]:
 
 def _as_array(values: Any) -> NDArray[Any]:
     is_pandas = _is_pandas(values)
-    array = np.asarray(getattr(values, "values", values) if is_pandas else values)
+    # The public ways to the same array take longer than the entropy of a thousand values.
+    array = np.asarray(getattr(values, "_values", values) if is_pandas else values)
     if slices.is_readable(array):
         return array
     if array.dtype == object:
@@ -49,7 +50,7 @@ def _as_array(values: Any) -> NDArray[Any]:
 
 
 def _is_pandas(values: Any) -> bool:
-    return hasattr(type(values), "__pandas_priority__")
+    return not isinstance(values, np.ndarray) and hasattr(type(values), "__pandas_priority__")
 
 
 def mask_of(values: Any) -> NDArray[np.bool_] | None:

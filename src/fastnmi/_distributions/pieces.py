@@ -43,8 +43,8 @@ def measure_in_pieces(kind: int, p: Array, q: Array) -> tuple[Array, bool]:
     if cut < p.ndim - 1:
         results, irregular = _measure_each(kind, p, q, pieces)
         return np.concatenate(results, axis=cut), irregular
-    if kind == slices.ENTROPY and p.ndim == 1 and not math.isnan(entropy := _chained(p, pieces)):
-        return np.array(entropy), False
+    if kind != slices.JS and p.ndim == 1 and not math.isnan(whole := _chained(kind, p, q, pieces)):
+        return np.array(whole), False
 
     def total(array: Array) -> Array:
         if array.size < THREADED_TOTAL_SIZE:
@@ -82,8 +82,11 @@ def _measure_each(
     return [result for result, _ in done], any(irregular for _, irregular in done)
 
 
-def _chained(p: Array, pieces: list[Piece]) -> float:
-    """A vector's entropy, by the chain rule, which needs no total first. NaN if irregular."""
-    done = _on_threads(lambda at: slices.entropy_and_total(p[at]), pieces)
-    between, total = slices.entropy_and_total(np.array([mass for _, mass in done]))
-    return between + sum(within * mass for within, mass in done) / total if total else math.nan
+def _chained(kind: int, p: Array, q: Array, pieces: list[Piece]) -> float:
+    """The result for vectors by the chain rule, which needs no totals first. NaN if irregular."""
+    done = _on_threads(lambda at: slices.measure_with_totals(kind, p[at], q[at]), pieces)
+    _, p_masses, q_masses = np.array(done).T
+    between, total, _ = slices.measure_with_totals(kind, p_masses, q_masses)
+    if not math.isfinite(between):
+        return between
+    return between + sum(within * mass for within, mass, _ in done if mass) / total

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -43,29 +42,36 @@ def measure(
     ndim = max(p.ndim, q.ndim)
     if axis is None and p.shape != q.shape and p.size == q.size:
         p, q, p_mask, q_mask = (a if a is None else a.ravel() for a in (p, q, p_mask, q_mask))
-    if p_mask is None and q_mask is None and not keepdims and nan_policy != "omit":
-        only_axis = 0 if axis is None and ndim == 1 else axis
-        if (quick := slices.try_measure(kind, p, q, only_axis, unit)) is not None:
+    only_axis = 0 if axis is None and ndim == 1 else axis
+    if p_mask is None and q_mask is None and not keepdims:
+        quick = slices.try_measure(kind, p, q, only_axis, unit, nan_policy == "omit")
+        if quick is not None:
             return quick
 
     shape = _common_shape(p, q, names)
+    p, q, omitted = _leave_out(p, q, p_mask, q_mask, nan_policy)
+    if omitted is not None and not keepdims:
+        quick = slices.try_measure(kind, p, q, only_axis, unit)
+        if quick is not None and not _has_nan(quick):
+            return quick
+
     axes = _summed_axes(axis, len(shape))
     if len(axes) > 1:  # Entries are summed in memory order, which most often saves a copy.
         strides = np.broadcast_to(p, shape).strides
         axes.sort(key=lambda index: -abs(strides[index]))
     p, q = on_both(lambda array: _to_last_axis(array, shape, axes), p, q)
-    masks = [
-        mask if mask is None else _to_last_axis(mask, shape, axes) for mask in (p_mask, q_mask)
-    ]
-    p, q, omitted = _leave_out(p, q, masks, nan_policy)
     result = _measure_checked(kind, p, q, names, nan_policy)
-    if omitted is not None and (result.ndim or math.isnan(result)):
-        result[omitted.all(axis=-1)] = 0  # As for an empty slice.
+    if omitted is not None and _has_nan(result):
+        result[_to_last_axis(omitted, shape, axes).all(axis=-1)] = 0  # As for an empty slice.
     if unit != 1:
         result = result / unit + 0.0  # Never -0.0.
     if keepdims:
         result = np.expand_dims(result, tuple(range(ndim)) if axis is None else tuple(axes))
     return result[()]
+
+
+def _has_nan(result: Array | Result) -> bool:
+    return math.isnan(result.sum() if result.ndim else result)  # Results share their sign.
 
 
 def _common_shape(p: Array, q: Array, names: tuple[str, str]) -> tuple[int, ...]:
@@ -95,28 +101,40 @@ def _to_last_axis(array: Array, shape: tuple[int, ...], axes: list[int]) -> Arra
     kept = [index for index in range(len(shape)) if index not in axes]
     kept_shape = [shape[index] for index in kept]
     if array.shape != shape:
-        copied = math.prod(shape if len(axes) > 1 else kept_shape)
-        check_fits_in_memory(8 * copied, f"Broadcasting to {shape}", "Measure it in parts.")
+        _check_broadcast(math.prod(shape if len(axes) > 1 else kept_shape), shape)
         array = np.broadcast_to(array, shape)
     length = math.prod(shape[index] for index in axes)
     return array.transpose(kept + axes).reshape(*kept_shape, length)
 
 
+def _check_broadcast(n_copied: int, shape: tuple[int, ...]) -> None:
+    check_fits_in_memory(8 * n_copied, f"Broadcasting to {shape}", "Measure it in parts.")
+
+
 def _leave_out(
-    p: Array, q: Array, masks: list[Array | None], nan_policy: str
+    p: Array, q: Array, p_mask: Array | None, q_mask: Array | None, nan_policy: str
 ) -> tuple[Array, Array, Array | None]:
     """Both arrays with zeros where either is masked, or has a NaN to omit; and where that is."""
-    gaps = [mask for mask in masks if mask is not None]
+    omitted = _either(p_mask, q_mask)
     if nan_policy == "omit":
-        gaps += filter(np.count_nonzero, map(np.isnan, (p,) if q is p else (p, q)))
-    if not gaps:
+        for is_nan in filter(np.count_nonzero, map(np.isnan, (p,) if q is p else (p, q))):
+            omitted = _either(omitted, is_nan)
+    if omitted is None:
         return p, q, None
-    omitted = reduce(np.logical_or, gaps)
-    if q is not p and nan_policy != "omit":
-        # As in SciPy, one array's mask does not hide the other's NaN.
-        p, q = (a if m is None else np.where(m, 0, a) for a, m in zip((p, q), masks, strict=True))
-        omitted = omitted & (p == p) & (q == q)
-    return *on_both(lambda array: np.where(omitted, 0, array), p, q), omitted
+    if q is p:
+        p = slices.zeroed(p, omitted)
+        return p, p, omitted
+    if p.shape != q.shape:
+        _check_broadcast(np.broadcast(p, q).size, np.broadcast(p, q).shape)
+    if nan_policy != "omit":  # As in SciPy, one array's mask does not hide the other's NaN.
+        omitted = omitted & _either(p == p, p_mask) & _either(q == q, q_mask)
+        p = slices.zeroed(p, _either(omitted, p_mask))
+        return p, slices.zeroed(q, _either(omitted, q_mask)), omitted
+    return slices.zeroed(p, omitted), slices.zeroed(q, omitted), omitted
+
+
+def _either(first: Array | None, second: Array | None) -> Any:
+    return second if first is None else first if second is None else first | second
 
 
 def _measure_checked(
@@ -127,7 +145,7 @@ def _measure_checked(
     if irregular:
         # Only the slices without a result need a second look.
         unsettled = np.asarray(np.isnan(result))
-        p, q = on_both(lambda array: array[unsettled], p, q)
+        p, q = on_both(lambda array: array[unsettled] if result.ndim else array[None], p, q)
         has_nan = np.zeros(len(p), bool)
         for array, name in zip((p,) if q is p else (p, q), names, strict=False):
             check_entries(array, name)

@@ -17,7 +17,8 @@ cdef struct Side:
     Py_ssize_t slice_stride
     const double* totals  # Of whole slices, if these are only parts of them. Otherwise NULL.
     Py_ssize_t totals_stride
-    double padding[2]
+    double total  # Of the first slice, once it is measured.
+    bint omits_nan  # Whether NaN is read as zero.
 
 
 cdef struct Group:
@@ -29,7 +30,6 @@ cdef struct Group:
     Py_ssize_t n_slices, length
     bint across  # Whether a vector holds one entry of several slices.
     Py_ssize_t fold  # If so, how many entries of each slice lie in one run of memory.
-    bint is_guessing  # Whether the total is only an estimate, so that the sweep must find it too.
 
 
 # Leaves each slice's result, in nats, in group.sums. Returns whether a slice is irregular: it has

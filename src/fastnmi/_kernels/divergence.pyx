@@ -1,9 +1,10 @@
 """Entropy and divergences of a group of slices.
 
 One sweep over the group finds the totals, and a second adds up the terms of normalised entries.
+A single long slice most often needs only one.
 """
 
-from libc.math cimport INFINITY, M_LN2, NAN, fabs, log
+from libc.math cimport INFINITY, M_LN2, M_LOG2E, NAN, fabs, isnan, log
 from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
@@ -11,12 +12,13 @@ from .doubles cimport Run, copy_as_doubles, from_bits, to_bits
 from .machine cimport (
     AVX2, AVX512, avx2_void, avx512_void, baseline_void, instruction_set, prefetch,
 )
-from .vector_log cimport atanh_factor, multiply_add, split_ratio
+from .vector_log cimport atanh_factor_times, multiply_add, split_ratio
 
 
 cdef enum:
     SAMPLES = 64  # Entries from which a total is guessed.
     LANES = 32  # Independent sums along one slice.
+    CHUNK = 128  # Terms that are under way at once in a single sweep.
     PLAIN_ADDITIONS = 64  # How many terms may be added before compensation.
 
 # Slices are normalised to WHOLE instead of 1, and ZERO is added to each entry. If the total is
@@ -26,10 +28,12 @@ cdef const double WHOLE = 2.0 ** 640
 cdef const double ZERO = 2.0 ** -940
 cdef const double LIMIT = 1e100
 cdef const double ENDLESS = 2.0 ** 900
+cdef const double MOST_UNDERESTIMATE = 2.0 ** 200  # Of a total. It keeps sums far below ENDLESS.
 
 
-# Term i is rest[i] + p[i] s[i] atanh_factor(s[i]). One loop starts terms and another finishes
-# them, because a CPU overlaps too few iterations of a loop with so long a chain of dependent steps.
+# Term i is rest[i] + p[i] s[i] atanh_factor(s[i]) / log 2: in bits, which saves a multiplication.
+# Terms are started first and finished later, because a CPU overlaps too few iterations of a loop
+# with so long a chain of dependent steps.
 cdef struct Terms:
     # Padded, since loads wait for stores that lie a multiple of 4,096 bytes away.
     double rest[BLOCK + 168]
@@ -37,26 +41,23 @@ cdef struct Terms:
     double s[BLOCK + 168]
 
 
-cdef inline void start_terms(
-    Measure measure, const double* x, const double* y, Py_ssize_t n, const double* x_scales,
-    const double* y_scales, const double* wholes, bint across, Terms* terms, bint has_fma,
+cdef inline void start_term(
+    Measure measure, double p, double q, double whole, double balance, double carried,
+    Terms* terms, Py_ssize_t i, bint has_fma,
 ) noexcept nogil:
-    """For JS these are the terms that x weighs, which are half of them."""
-    cdef double p, q, k = 0, s = 0, rest
-    cdef Py_ssize_t i, lane
-    for i in range(n):
-        lane = i if across else 0
-        p = multiply_add(x[i], x_scales[lane], ZERO, has_fma)
-        q = p if measure == ENTROPY else multiply_add(y[i], y_scales[lane], ZERO, has_fma)
-        if measure == JS:
-            q = 0.5 * (p + q)
-        split_ratio(p if measure >= KL else wholes[lane], q, &k, &s)
-        k *= M_LN2
-        # q - p sums to zero. With it no term is negative, and errors of normalisation cancel.
-        rest = multiply_add(p, k, q - p, has_fma) if measure >= KL else p * k
-        if measure == KL or measure == CROSS_ENTROPY:
-            rest += ENDLESS if (q == ZERO) & (p != ZERO) else 0
-        terms.rest[i], terms.p[i], terms.s[i] = rest, p, s
+    """Set term i to `carried` plus the term of p and q. For JS that is the half that p weighs."""
+    cdef double k = 0, s = 0
+    if measure == JS:
+        q = 0.5 * (p + q)
+    split_ratio(p if measure >= KL else whole, q, &k, &s)
+    if measure >= KL:
+        # q - p sums to zero. With a balance of 1, no term is negative, and errors of
+        # normalisation cancel.
+        carried = multiply_add(q - p, balance * M_LOG2E, carried, has_fma)
+    carried = multiply_add(p, k, carried, has_fma)
+    if measure == KL or measure == CROSS_ENTROPY:
+        carried += ENDLESS if (q == ZERO) & (p != ZERO) else 0
+    terms.rest[i], terms.p[i], terms.s[i] = carried, p, s
 
 
 cdef inline double term(
@@ -64,8 +65,8 @@ cdef inline double term(
 ) noexcept nogil:
     if measure == TOTAL:
         return from_bits(to_bits(x[i]) | -<uint64_t>(x[i] < 0))  # NaN if it is negative.
-    cdef double s = terms.s[i]
-    return multiply_add(terms.p[i] * s, atanh_factor(s, has_fma), terms.rest[i], has_fma)
+    cdef double s = terms.s[i], factor = atanh_factor_times(M_LOG2E, s, has_fma)
+    return multiply_add(terms.p[i] * s, factor, terms.rest[i], has_fma)
 
 
 cdef inline double block_sum(
@@ -100,19 +101,19 @@ cdef inline void add_block(
 ) noexcept nogil:
     """Add n terms: one to each of group.recent, or else all to the sum of slice `index`."""
     cdef Terms terms
-    cdef Py_ssize_t i
-    if measure != TOTAL:
-        start_terms(
-            measure, x, y, n, &first.scales[index], &second.scales[index], &group.wholes[index],
-            across, &terms, has_fma,
-        )
+    cdef Py_ssize_t i, lane
+    cdef double p, q
+    for i in range(0 if measure == TOTAL else n):
+        lane = i if across else index
+        p = multiply_add(x[i], first.scales[lane], ZERO, has_fma)
+        q = p if measure == ENTROPY else multiply_add(y[i], second.scales[lane], ZERO, has_fma)
+        # Adding -0.0 changes nothing, so compilers leave it out.
+        start_term(measure, p, q, group.wholes[lane], 1, -0.0, &terms, i, has_fma)
     if across:
         for i in range(n):
             group.recent[i] += term(measure, x, &terms, i, has_fma)
     else:
         add_compensated(group, index, block_sum(measure, x, &terms, n, has_fma))
-        if measure == ENTROPY and group.is_guessing:
-            add_compensated(group, 1, block_sum(TOTAL, terms.p, NULL, n, has_fma))
 
 
 cdef inline void visit(
@@ -146,9 +147,9 @@ cdef inline const double* read(
     run.start += index * side.slice_stride + position * run.stride
     if across:
         run.stride = side.slice_stride
-    if is_plain(&run):
+    if is_plain(&run) and not side.omits_nan:
         return <const double*>run.start
-    copy(&run, n, buffer)
+    copy(&run, n, side.omits_nan, buffer)
     return buffer
 
 
@@ -158,7 +159,7 @@ cdef inline void move_to_tile(Group* group, Side* side) noexcept nogil:
     cdef Run first = side.along
     if group.across:
         first.stride = side.slice_stride
-    if is_plain(&first):
+    if is_plain(&first) and not side.omits_nan:
         return
     if group.across:
         for i in range(length):
@@ -167,7 +168,7 @@ cdef inline void move_to_tile(Group* group, Side* side) noexcept nogil:
         for i in range(n):
             read(side, i, 0, length, False, &side.buffer[i * length])
     side.along = Run(<const char*>side.buffer, 8 * n if group.across else 8, c"f", 8)
-    side.slice_stride = 8 if group.across else 8 * length
+    side.slice_stride, side.omits_nan = 8 if group.across else 8 * length, False
 
 
 cdef inline void sweep_across(
@@ -233,30 +234,115 @@ cdef inline bint normalise(Group* group, Side* side, bint has_fma) noexcept nogi
         side.scales[i] = WHOLE / total if (total >= 1 / LIMIT) & (total <= LIMIT) else NAN
         irregular |= (total != 0) & (side.scales[i] != side.scales[i])
         group.wholes[i] = multiply_add(total, side.scales[i], ZERO, has_fma)
+    side.total = group.sums[0]
     return irregular != 0
 
 
-cdef inline bint entropy_in_one_sweep(Group* group, bint has_fma) noexcept nogil:
+cdef inline double in_nats(double sum_of_terms, double whole) noexcept nogil:
+    return INFINITY if sum_of_terms >= ENDLESS / 2 else sum_of_terms * (M_LN2 / whole)
+
+
+cdef inline bint guess_scale(Group* group, Side* side, bint has_fma) noexcept nogil:
+    """Scale one long slice by a sample, left in its buffer and total. False if that is no use."""
+    cdef Run sample = side.along
+    sample.stride *= group.length // SAMPLES
+    copy(&sample, SAMPLES, side.omits_nan, side.buffer)
+    side.total = block_sum(TOTAL, side.buffer, NULL, SAMPLES, has_fma)
+    cdef double guess = side.total * group.length / SAMPLES
+    side.scales[0] = WHOLE / guess
+    return 1 / LIMIT <= guess <= LIMIT
+
+
+cdef inline bint samples_are_close(const Side* p, const Side* q) noexcept nogil:
+    cdef double distance = 0
+    cdef Py_ssize_t i
+    for i in range(SAMPLES):
+        distance += fabs(p.buffer[i] * q.total - q.buffer[i] * p.total)
+    return distance < 0.4 * p.total * q.total
+
+
+cdef inline void carry(double* recent, double* sums) noexcept nogil:
+    """Move a chunk of recent sums into long-running ones. What rounding would lose stays behind."""
+    cdef Py_ssize_t i
+    cdef double before
+    for i in range(CHUNK):
+        before = sums[i]
+        sums[i] = before + recent[i]
+        recent[i] -= sums[i] - before
+
+
+cdef inline bint sweep_with_totals(
+    Measure measure, Group* group, double balance, bint has_fma
+) noexcept nogil:
+    """Set sums 0, 1 and 2 to those of one slice's terms, its scaled p and its scaled q.
+
+    The loop that starts a chunk of terms also finishes the last one, so that the CPU's divider
+    and multipliers work at the same time. Returns False if an entry is negative.
+    """
+    cdef Terms terms
+    cdef double recent[2][CHUNK]
+    cdef double sums[3][CHUNK]
+    cdef const double* x
+    cdef const double* y
+    cdef double p, q, carried
+    cdef uint64_t signs = 0
+    cdef Py_ssize_t i, n, position = 0
+    memset(recent, 0, sizeof(recent))
+    memset(sums, 0, sizeof(sums))
+    for i in range(CHUNK):
+        terms.rest[i] = terms.p[i] = terms.s[i] = 0
+    while position < group.length:
+        n = min(group.length - position, <Py_ssize_t>CHUNK)
+        x = read(&group.p, 0, position, n, False, group.p.buffer)
+        y = x if measure == ENTROPY else read(&group.q, 0, position, n, False, group.q.buffer)
+        for i in range(n):
+            carried = term(measure, x, &terms, i, has_fma)
+            p = multiply_add(x[i], group.p.scales[0], ZERO, has_fma)
+            q = p if measure == ENTROPY else multiply_add(y[i], group.q.scales[0], ZERO, has_fma)
+            signs |= to_bits(p) | to_bits(q)
+            recent[0][i] += p
+            if measure != ENTROPY:
+                recent[1][i] += q
+            start_term(measure, p, q, WHOLE, balance, carried, &terms, i, has_fma)
+        position += n
+        if position % TILE == 0 or position == group.length:
+            carry(terms.rest, sums[0])
+            carry(recent[0], sums[1])
+            if measure != ENTROPY:
+                carry(recent[1], sums[2])
+    for i in range(CHUNK):
+        terms.rest[i] += sums[0][i]
+    group.sums[0] = block_sum(measure, NULL, &terms, CHUNK, has_fma)
+    group.sums[1] = block_sum(TOTAL, sums[1], NULL, CHUNK, has_fma)
+    group.sums[2] = block_sum(TOTAL, sums[2], NULL, CHUNK, has_fma)
+    return signs >> 63 == 0
+
+
+cdef inline bint measure_in_one_sweep(Measure measure, Group* group, bint has_fma) noexcept nogil:
     """Normalise one long slice by a guess at its total, and correct for that afterwards.
 
     Return False if the correction would cancel digits, or if the slice is irregular.
     """
-    cdef Run sample = group.p.along
-    cdef double guess, correction
-    sample.stride *= group.length // SAMPLES
-    copy(&sample, SAMPLES, group.recent)
-    guess = block_sum(TOTAL, group.recent, NULL, SAMPLES, has_fma) * group.length / SAMPLES
-    if not 1 / LIMIT <= guess <= LIMIT:
+    cdef double p, q, correction, result
+    if not (guess_scale(group, &group.p, has_fma) and guess_scale(group, &group.q, has_fma)):
         return False
-    group.p.scales[0], group.wholes[0] = WHOLE / guess, WHOLE
-    group.sums[1] = group.errors[1] = 0
-    group.is_guessing = True
-    sweep(ENTROPY, group, &group.p, has_fma)
-    group.is_guessing = False
-    group.wholes[0] = group.sums[1]
-    correction = log(group.sums[1] / WHOLE)
-    group.sums[0] = group.sums[0] / group.sums[1] + correction
-    return fabs(correction) < 30 * group.sums[0] and group.sums[0] > 0.01
+    # Balanced terms keep the digits of a small divergence, but need a good guess.
+    cdef bint balanced = measure == KL and samples_are_close(&group.p, &group.q)
+    if not (
+        sweep_with_totals(ENTROPY, group, 0, has_fma) if measure == ENTROPY
+        else sweep_with_totals(KL, group, balanced, has_fma) if measure == KL
+        else sweep_with_totals(CROSS_ENTROPY, group, 0, has_fma)
+    ):
+        return False
+    p, q = group.sums[1], group.sums[1 if measure == ENTROPY else 2]
+    if not p + q < MOST_UNDERESTIMATE * WHOLE:
+        return False
+    group.p.total, group.q.total = p / group.p.scales[0], q / group.q.scales[0]
+    correction = log(q / (p if measure == KL else WHOLE)) - (q / p - 1 if balanced else 0)
+    result = in_nats(group.sums[0], p) + correction
+    group.sums[0] = 0 if result < 0 else result
+    # The last number is above the noise that proportional slices leave.
+    return (balanced or result > 0.01) and fabs(correction) <= 15 * result + 1e-29
 
 
 cdef inline void measure_all(
@@ -264,20 +350,21 @@ cdef inline void measure_all(
 ) noexcept nogil:
     cdef Py_ssize_t i
     cdef double value, highest = M_LN2 if measure == JS else INFINITY
-    cdef double per_whole = (0.5 if measure == JS else 1.0) / WHOLE
+    cdef double whole = 2 * WHOLE if measure == JS else WHOLE
     if measure == TOTAL:
         sweep(TOTAL, group, &group.p, has_fma)
         return
-    group.is_guessing = False
-    if measure == ENTROPY and group.n_slices == 1 and group.length > TILE and not group.p.totals:
-        if not group.across and entropy_in_one_sweep(group, has_fma):
+    if measure != JS and group.n_slices == 1 and group.length > TILE and not group.p.totals:
+        if measure_in_one_sweep(measure, group, has_fma):
             return
     irregular[0] |= normalise(group, &group.p, has_fma)
     if measure > ENTROPY:
         irregular[0] |= normalise(group, &group.q, has_fma)
 
     # A constant `measure` gives each its own loops.
-    if measure == ENTROPY:
+    if group.n_slices == 1 and isnan(group.p.scales[0]):
+        group.sums[0] = NAN
+    elif measure == ENTROPY:
         sweep(ENTROPY, group, &group.p, has_fma)
     elif measure == CROSS_ENTROPY:
         sweep(CROSS_ENTROPY, group, &group.p, has_fma)
@@ -287,17 +374,34 @@ cdef inline void measure_all(
         sweep(JS, group, &group.p, has_fma)
 
     for i in range(group.n_slices):
-        value = INFINITY if group.sums[i] >= ENDLESS / 2 else group.sums[i] * per_whole
+        value = in_nats(group.sums[i], whole)
         value = 0 if value < 0 else highest if value > highest else value
         group.sums[i] = value if group.p.scales[i] > 0 else NAN
 
 
-cdef baseline_void copy_baseline(const Run* run, Py_ssize_t n, double* out) noexcept nogil:
-    copy_as_doubles(run, n, out)
+cdef inline void copy_without_nan(const double* values, Py_ssize_t n, double* out) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        out[i] = from_bits(to_bits(values[i]) & -<uint64_t>(values[i] == values[i]))
 
 
-cdef avx2_void copy_avx2(const Run* run, Py_ssize_t n, double* out) noexcept nogil:
+cdef inline void convert(const Run* run, Py_ssize_t n, bint omits_nan, double* out) noexcept nogil:
+    if omits_nan and is_plain(run):
+        copy_without_nan(<const double*>run.start, n, out)
+        return
     copy_as_doubles(run, n, out)
+    if omits_nan:
+        copy_without_nan(out, n, out)
+
+
+cdef baseline_void copy_baseline(
+    const Run* run, Py_ssize_t n, bint omits_nan, double* out
+) noexcept nogil:
+    convert(run, n, omits_nan, out)
+
+
+cdef avx2_void copy_avx2(const Run* run, Py_ssize_t n, bint omits_nan, double* out) noexcept nogil:
+    convert(run, n, omits_nan, out)
 
 
 cdef baseline_void measure_baseline(Measure measure, Group* group, bint* irregular) noexcept nogil:
@@ -313,7 +417,7 @@ cdef avx512_void measure_avx512(Measure measure, Group* group, bint* irregular) 
 
 
 # Called through a pointer, so that its twenty loops are not inlined into every sweep.
-cdef void (*copy)(const Run*, Py_ssize_t, double*) noexcept nogil
+cdef void (*copy)(const Run*, Py_ssize_t, bint, double*) noexcept nogil
 copy = copy_baseline
 if instruction_set >= AVX2:
     copy = copy_avx2

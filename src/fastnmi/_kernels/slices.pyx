@@ -3,17 +3,23 @@
 cimport numpy as cnp
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsLongLongAndOverflow
+from libc.math cimport NAN, isnan
+from libc.stdint cimport uint32_t, uint64_t
 
 from fastnmi._kernels cimport divergence
 from .divergence cimport BLOCK, TILE, Group, Measure, Side, measure_group
 from .doubles cimport Run
 
+import numpy as np
+
 
 cdef extern from "numpy/arrayobject.h":
     object PyArray_Scalar(void* data, cnp.dtype dtype, void* base)
+    object PyArray_NewLikeArray(cnp.ndarray like, cnp.NPY_ORDER order, void* dtype, bint subclass)
 
 cnp.import_array()
 cdef cnp.dtype FLOAT64 = cnp.PyArray_DescrFromType(cnp.NPY_DOUBLE)
+cdef object FLOAT64_SCALAR = np.float64, INT64_SCALAR = np.int64
 
 cdef enum:
     SHORT = 32  # Slices up to this length are too short to fill vectors by themselves.
@@ -21,6 +27,12 @@ cdef enum:
     UNLOCKED = 16384  # Entries from which releasing the GIL pays off.
     THREADED = 200000  # Entries from which threads pay off.
     MAX_AXES = 64
+
+cdef int CONTIGUOUS = cnp.NPY_ARRAY_C_CONTIGUOUS | cnp.NPY_ARRAY_F_CONTIGUOUS
+
+ctypedef fused word:
+    uint32_t
+    uint64_t
 
 TOTAL = divergence.TOTAL
 ENTROPY = divergence.ENTROPY
@@ -52,8 +64,9 @@ cdef struct Job:
     const double* p_totals
     const double* q_totals
     double* out
+    bint omits_nan
     bint irregular
-    double last_total  # Of p, after an entropy. NaN in place of zero.
+    double p_total, q_total  # If there is just one slice.
     Axis summed
     Axis kept[MAX_AXES]  # Groups run along the first.
     int n_kept
@@ -99,13 +112,17 @@ cdef void measure_line(Job* job, Step at) noexcept nogil:
     cdef Group* group = <Group*>(<char*>&room + (-<size_t>&room & 63))
     cdef Axis line = job.kept[0]
     cdef Py_ssize_t i, left = line.size, most = plan(group, line, job.summed)
+    group.p.total = group.q.total = 0
     while left:
         group.n_slices = min(most, left)
         place(&group.p, job.p, at.p, line.step.p, job.p_totals, at.out)
         place(&group.q, job.q, at.q, line.step.q, job.q_totals, at.out)
+        group.p.omits_nan = group.q.omits_nan = job.omits_nan
         job.irregular |= measure_group(job.measure, group)
-        if job.measure == divergence.ENTROPY:
-            job.last_total = group.wholes[0] / group.p.scales[0]
+        job.p_total, job.q_total = group.p.total, group.q.total
+        if job.omits_nan:  # A slice of NaN gives 0, and one of zeros NaN. Here they look alike.
+            for i in range(group.n_slices):
+                job.irregular |= isnan(group.sums[i])
         if job.unit != 1:
             for i in range(group.n_slices):
                 group.sums[i] = group.sums[i] / job.unit + 0.0  # Never -0.0.
@@ -174,7 +191,8 @@ cpdef bint is_readable(values) noexcept:
 cdef inline void start(Job* job, int measure, double unit) noexcept:
     job.measure, job.unit = <Measure>measure, unit
     job.p_totals = job.q_totals = NULL
-    job.irregular, job.last_total = False, 0
+    job.omits_nan = job.irregular = False
+    job.p_total = job.q_total = 0
     job.kept[0], job.n_kept = Axis(1, Step(0, 0, 0)), 1
 
 
@@ -221,12 +239,15 @@ cdef object run(Job* job, cnp.ndarray p, cnp.ndarray q, Py_ssize_t summed, doubl
     return out if n_out else PyArray_Scalar(&single, FLOAT64, NULL)
 
 
-def try_measure(int measure, p, q, axis, double unit):
+def try_measure(int measure, p, q, axis, double unit, bint omits_nan=False):
     """The result of a small, regular call. None for any other, which is left to the facade."""
     cdef Job job
     if not (is_readable(p) and is_readable(q) and type(axis) is int and -64 <= axis < 64):
         return None
+    if omits_nan and q is not p:  # A NaN must leave both arrays.
+        return None
     start(&job, measure, unit)
+    job.omits_nan = omits_nan
     out = run(&job, p, q, axis, THREADED)
     return None if out is None or job.irregular else out
 
@@ -245,30 +266,79 @@ def measure_last_axis(int measure, cnp.ndarray p, cnp.ndarray q, cnp.ndarray tot
     return cnp.PyArray_FROM_O(out), job.irregular
 
 
-def entropy_and_total(cnp.ndarray p):
-    """Of a readable vector. Both are 0 if it is all zeros, and NaN if it is irregular."""
+def measure_with_totals(int measure, cnp.ndarray p, cnp.ndarray q):
+    """Of readable vectors: the result, and the totals of p and q. All NaN if irregular."""
     cdef Job job
-    start(&job, ENTROPY, 1)
-    entropy = run(&job, p, p, -1, float("inf"))
-    return (entropy, job.last_total) if job.irregular or job.last_total > 0 else (0.0, 0.0)
+    start(&job, measure, 1)
+    result = run(&job, p, q, -1, float("inf"))
+    if job.irregular:
+        return NAN, NAN, NAN
+    return result, job.p_total, job.p_total if measure == ENTROPY else job.q_total
 
 
-def floats(list values):
-    """A flat list of Python floats and integers as float64, faster than NumPy. Otherwise None."""
-    cdef cnp.npy_intp n = len(values), i = 0
+cdef inline void copy_or_zero(
+    const word* values, const cnp.npy_bool* gaps, Py_ssize_t n, void* out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        (<word*>out)[i] = values[i] & (<word>(gaps[i] != 0) - 1)
+
+
+def zeroed(cnp.ndarray values, cnp.ndarray gaps):
+    """np.where(gaps, 0, values), several times faster on the usual arrays."""
+    cdef Py_ssize_t n = cnp.PyArray_SIZE(values), width = cnp.PyArray_ITEMSIZE(values)
+    if not (
+        is_readable(values) and width >= 4
+        and cnp.PyArray_TYPE(gaps) == cnp.NPY_BOOL and cnp.PyArray_SAMESHAPE(values, gaps)
+        and cnp.PyArray_FLAGS(values) & cnp.PyArray_FLAGS(gaps) & CONTIGUOUS
+    ):
+        return cnp.PyArray_Where(gaps, 0, values)
+    cdef cnp.ndarray out = PyArray_NewLikeArray(values, cnp.NPY_ANYORDER, NULL, False)
+    cdef const cnp.npy_bool* is_gap = <const cnp.npy_bool*>cnp.PyArray_DATA(gaps)
+    if width == 8:
+        copy_or_zero(<uint64_t*>cnp.PyArray_DATA(values), is_gap, n, cnp.PyArray_DATA(out))
+    else:
+        copy_or_zero(<uint32_t*>cnp.PyArray_DATA(values), is_gap, n, cnp.PyArray_DATA(out))
+    return out
+
+
+cdef double* read_numbers(values, const cnp.npy_intp* shape, int ndim, double* out) except? NULL:
+    """Return the end of what was written, or NULL if the shape or a type does not fit."""
+    cdef Py_ssize_t left = shape[0]
     cdef int overflow = 0
-    cdef cnp.ndarray array = cnp.PyArray_EMPTY(1, &n, cnp.NPY_DOUBLE, False)
-    cdef double* out = <double*>cnp.PyArray_DATA(array)
+    if not is_sequence(values):
+        return NULL
     for value in values:
-        if i == n:  # Another thread has grown it.
-            return None
-        if isinstance(value, float):
-            out[i] = PyFloat_AS_DOUBLE(value)
-        elif type(value) is int:
-            out[i] = PyLong_AsLongLongAndOverflow(value, &overflow)
-            if overflow:
-                return None
+        if left == 0:
+            return NULL
+        left -= 1
+        if ndim > 1:
+            out = read_numbers(value, shape + 1, ndim - 1, out)
+            if out == NULL:
+                return NULL
+            continue
+        if type(value) is float or type(value) is FLOAT64_SCALAR:
+            out[0] = PyFloat_AS_DOUBLE(value)
+        elif type(value) is int or type(value) is INT64_SCALAR:
+            out[0] = PyLong_AsLongLongAndOverflow(value, &overflow)
         else:
-            return None
-        i += 1
-    return array if i == n else None
+            return NULL
+        out += 1
+        if overflow:
+            return NULL
+    return NULL if left else out
+
+
+cdef inline bint is_sequence(values) noexcept:
+    return type(values) is list or type(values) is tuple
+
+
+def floats(values):
+    """A list or tuple of numbers, or of rows of them, as float64, faster than NumPy. Else None."""
+    if not is_sequence(values):
+        return None
+    first = next(iter(values), None)
+    cdef int ndim = 2 if is_sequence(first) else 1
+    cdef cnp.npy_intp[2] shape = [len(values), len(first) if ndim == 2 else 0]
+    cdef cnp.ndarray array = cnp.PyArray_EMPTY(ndim, shape, cnp.NPY_DOUBLE, False)
+    return array if read_numbers(values, shape, ndim, <double*>cnp.PyArray_DATA(array)) else None

@@ -24,10 +24,15 @@ cdef inline void split_ratio(double a, double b, double* k, double* s) noexcept 
 
 cdef inline double atanh_factor(double s, bint has_fma) noexcept nogil:
     """2 atanh(s) / s, which is log((1 + s) / (1 - s)) / s, by a minimax fit."""
+    return atanh_factor_times(1, s, has_fma)
+
+
+cdef inline double atanh_factor_times(double c, double s, bint has_fma) noexcept nogil:
+    """A constant `c` costs nothing, because compilers fold it into the coefficients."""
     cdef double z = s * s
-    cdef double value = multiply_add(z, 0.17484073706028647, 0.18057885717323402, has_fma)
-    value = multiply_add(z, value, 0.22225834166532352, has_fma)
-    value = multiply_add(z, value, 0.2857137428829153, has_fma)
-    value = multiply_add(z, value, 0.40000000389443013, has_fma)
-    value = multiply_add(z, value, 0.6666666666566765, has_fma)
-    return multiply_add(z, value, 2.0, has_fma)
+    cdef double value = multiply_add(z, c * 0.17484073706028647, c * 0.18057885717323402, has_fma)
+    value = multiply_add(z, value, c * 0.22225834166532352, has_fma)
+    value = multiply_add(z, value, c * 0.2857137428829153, has_fma)
+    value = multiply_add(z, value, c * 0.40000000389443013, has_fma)
+    value = multiply_add(z, value, c * 0.6666666666566765, has_fma)
+    return multiply_add(z, value, c * 2.0, has_fma)
