@@ -106,11 +106,12 @@ def test_giant_and_tiny_communities_follow_the_definition(true, pred, n):
     check(true, pred, n)
 
 
-@pytest.mark.parametrize("giants", [0, 1, 3])
+# With few of them beside giants, communities are intersected as bits. Otherwise through an index.
+@pytest.mark.parametrize(("smalls", "giants"), [(25, 0), (25, 1), (10, 3), (45, 3)])
 @pytest.mark.parametrize("seed", range(3))
-def test_many_small_communities_follow_the_definition(seed, giants):
+def test_many_small_communities_follow_the_definition(seed, smalls, giants):
     rng = np.random.default_rng(seed)
-    sizes = [*rng.integers(1, 40, 25), *rng.integers(4500, 7000, giants)]
+    sizes = [*rng.integers(1, 40, smalls), *rng.integers(4500, 7000, giants)]
     true = [rng.choice(8000, size, replace=False).tolist() for size in sizes]
     pred = [[*c[: rng.integers(len(c) + 1)], *rng.integers(0, 8000, 2).tolist()] for c in true]
     check(true, pred, 8000)
@@ -260,6 +261,13 @@ def test_compressed_matrices_with_empty_lines(layout):
     cover = [[], [], [2, 3], [], [3, 6], []]
     compressed = getattr(library("scipy.sparse"), layout)(matrix(cover))
     assert scores(compressed, PRED) == scores(cover, PRED)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u4", "u8"])
+def test_unsigned_ids_keep_their_value(dtype):
+    top = np.iinfo(dtype).max
+    cover = [[0, top], [top - 1, 1, 2]]
+    assert overlapping_nmi([np.array(c, dtype) for c in cover], cover) == 1
 
 
 def test_input_is_unchanged():

@@ -117,6 +117,9 @@ def cover_cases(name, cover, forms):
             rivals_from(lambda: numbered(*named)),
             lambda: by_hand_from_lists(*numbered(*named)),
         )
+    if "arrays" in forms:
+        unsigned = [[np.array(c, np.uint32) for c in side] for side in (true, pred)]
+        yield case("uint32 arrays", unsigned, dict(ready), lambda: by_hand_from_lists(*unsigned, n))
     if "sparse" in forms:
         matrices = [sparse_matrix(side, n).tocsr() for side in (true, pred)]
         yield case("sparse matrix", matrices, dict(ready), lambda: numpy_score(*matrices))
@@ -128,7 +131,8 @@ def cover_cases(name, cover, forms):
 def cases(data):
     every_form = ("strings", "sparse", "dense")
     yield from cover_cases("planted", planted(40, 4, 1.5), every_form)
-    yield from cover_cases("planted", planted(1000, 30, 2), every_form)
+    yield from cover_cases("planted", planted(1000, 30, 2), (*every_form, "arrays"))
+    yield from cover_cases("one giant", [list(range(20_000)), *planted(30_000, 10, 0.2)], ())
     yield from cover_cases("heavy overlap", planted(30_000, 50, 8), every_form)
     yield from cover_cases("planted", planted(300_000, 20_000, 2), ("strings", "sparse"))
     if data is not None:

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from .._kernels.memberships import (
+    NUMBERS,
+    Memberships,
     expand_pointers,
     flatten,
     group_by_column,
     plain_communities,
     read_dense,
+    resemble_matrix,
 )
 from .._kernels.numbers import renumber
 from .._kernels.objects import encode_objects
@@ -22,27 +25,12 @@ from .._labels.reading import as_array, is_a, is_frame
 Cover = Any
 
 _TEXT = (str, bytes, bytearray)
-_BOOLEANS = (bool, np.bool_)
-_NUMBERS = (int, float, np.integer, np.floating, np.bool_)
-_ROWS = (list, tuple, np.ndarray)
-
-
-class Memberships:
-    """Community i holds `ids[starts[i]:starts[i + 1]]`. Only a matrix has `n_rows`."""
-
-    __slots__ = ("ids", "n_rows", "starts")
-
-    def __init__(self, starts: Array, ids: Array | list[Any], n_rows: int | None = None) -> None:
-        self.starts = starts
-        self.ids = ids
-        self.n_rows = n_rows
 
 
 def read_cover(cover: Cover, name: str) -> Memberships:
     if _is_matrix(cover):
         return _read_matrix(cover, name)
-    starts, ids = flatten(_read_collections(cover, name))
-    return Memberships(starts, ids)
+    return flatten(_read_collections(cover, name))
 
 
 def read_communities(cover: Cover, name: str) -> list[Any]:
@@ -54,7 +42,7 @@ def read_communities(cover: Cover, name: str) -> list[Any]:
 
 def common_ids(true: Memberships, pred: Memberships) -> tuple[Array, Array]:
     """The ids of both covers as int64, equal where the items are."""
-    if true.n_rows is not None or pred.n_rows is not None:
+    if true.n_rows != pred.n_rows:
         _check_rows(true, "cover_true", pred, "cover_pred")
         _check_rows(pred, "cover_pred", true, "cover_true")
     if not isinstance(true.ids, list) and not isinstance(pred.ids, list):
@@ -101,7 +89,7 @@ def _read_collections(cover: Cover, name: str) -> list[Any]:
         communities = plain_communities(cover, _convert_community, name)
     else:
         communities = _read_iterable(cover, name)
-    if communities and _resemble_matrix(communities):
+    if resemble_matrix(communities):
         raise ValueError(
             f"{name} holds equally long rows of booleans or of numbers from 0 to 1, which could "
             "be a membership matrix or item ids. Pass a matrix as a boolean NumPy array with a "
@@ -173,41 +161,27 @@ def _as_unmasked_array(source: Any, name: str) -> Array | None:
     return as_array(source, name)
 
 
-def _resemble_matrix(communities: list[Any]) -> bool:
-    first = communities[0]
-    if not isinstance(first, _ROWS) or not len(first):
-        return False
-    # One row or one column of numbers, such as [[0], [1]], is taken as ids.
-    kinds = _NUMBERS if len(communities) > 1 and len(first) > 1 else _BOOLEANS
-    for row in communities:
-        if not isinstance(row, _ROWS) or len(row) != len(first):
-            return False
-        for entry in row:
-            if not isinstance(entry, kinds) or not 0 <= entry <= 1:
-                return False
-    return True
-
-
 def _is_matrix(cover: Cover) -> bool:
     return type(cover) is not list and (getattr(cover, "ndim", 1) > 1 or is_frame(type(cover)))
 
 
 def _read_matrix(matrix: Any, name: str, keep_empty: bool = False) -> Memberships:
-    if len(matrix.shape) != 2:
+    shape = matrix.shape
+    if len(shape) != 2:
         raise ValueError(
-            f"{name} has shape {tuple(matrix.shape)}. Pass a matrix with a row for each item and "
+            f"{name} has shape {tuple(shape)}. Pass a matrix with a row for each item and "
             "a column for each community."
         )
     if type(matrix) is np.ndarray:
         starts, ids = read_dense(_as_booleans(matrix, name))
     elif hasattr(matrix, "tocoo"):
-        starts, ids = _read_sparse(matrix, name, keep_empty)
+        starts, ids = _read_sparse(matrix, shape[1], name, keep_empty)
     else:
         dense = np.asarray(_as_unmasked_array(matrix, name))
         starts, ids = read_dense(_as_booleans(dense, name))
         if is_a(type(matrix), "pandas", "DataFrame"):
             return Memberships(starts, _index_ids(matrix.index[ids]))
-    return Memberships(starts, ids, matrix.shape[0])
+    return Memberships(starts, ids, shape[0])
 
 
 def _index_ids(index: Any) -> Array | list[Any]:
@@ -215,12 +189,12 @@ def _index_ids(index: Any) -> Array | list[Any]:
     return ids
 
 
-def _read_sparse(matrix: Any, name: str, keep_empty: bool) -> tuple[Array, Array]:
+def _read_sparse(matrix: Any, n_columns: int, name: str, keep_empty: bool) -> tuple[Array, Array]:
     # SciPy's own conversion to coordinates would take most of a small call's time.
     layout = getattr(matrix, "format", None)
     if layout in ("csr", "csc"):
-        entries = matrix.data[: matrix.indptr[-1]]
-        rows, columns = expand_pointers(matrix.indptr, len(entries)), matrix.indices[: len(entries)]
+        rows = expand_pointers(matrix.indptr, len(matrix.data))
+        entries, columns = matrix.data[: len(rows)], matrix.indices[: len(rows)]
         if layout == "csc":
             rows, columns = columns, rows
     else:
@@ -229,7 +203,6 @@ def _read_sparse(matrix: Any, name: str, keep_empty: bool) -> tuple[Array, Array
     present = _as_booleans(entries, name)
     if np.count_nonzero(present) < len(present):
         rows, columns = rows[present], columns[present]
-    n_columns = matrix.shape[1]
     if n_columns > len(columns) and not keep_empty:  # Memory follows the entries, not the shape.
         columns, used = renumber(columns)
         n_columns = len(used)
@@ -237,7 +210,7 @@ def _read_sparse(matrix: Any, name: str, keep_empty: bool) -> tuple[Array, Array
 
 
 def _as_booleans(entries: Array, name: str) -> Array:
-    if entries.dtype == bool:
+    if entries.dtype.kind == "b":
         return entries
     try:
         ones: Array = entries == 1
@@ -255,7 +228,7 @@ def _as_booleans(entries: Array, name: str) -> Array:
 def _check_rows(matrix: Memberships, name: str, other: Memberships, other_name: str) -> None:
     """The items of a matrix are its row numbers, so the other cover must use those."""
     n_rows, ids = matrix.n_rows, other.ids
-    if n_rows is None or other.n_rows == n_rows:
+    if n_rows is None:
         return
     if other.n_rows is not None:
         raise ValueError(
@@ -264,9 +237,7 @@ def _check_rows(matrix: Memberships, name: str, other: Memberships, other_name: 
         )
     if isinstance(ids, list):
         check_ids(ids, other_name)
-        strays = [
-            i for i in ids if not (isinstance(i, _NUMBERS) and 0 <= i < n_rows and i % 1 == 0)
-        ]
+        strays = [i for i in ids if not (isinstance(i, NUMBERS) and 0 <= i < n_rows and i % 1 == 0)]
     else:
         strays = ids[(ids < 0) | (ids >= n_rows)][:1].tolist()
     if strays:

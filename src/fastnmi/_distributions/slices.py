@@ -48,7 +48,7 @@ def measure(
         if quick is not None:
             return quick
 
-    shape = _common_shape(p, q, names)
+    shape = p.shape if q is p else _common_shape(p, q, names)
     p, q, omitted = _leave_out(p, q, p_mask, q_mask, nan_policy)
     if omitted is not None and not keepdims:
         quick = slices.try_measure(kind, p, q, only_axis, unit)

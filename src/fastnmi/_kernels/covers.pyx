@@ -9,13 +9,13 @@ cimport cython
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport log
-from libc.stdint cimport INT32_MAX, INT64_MAX, INT64_MIN, UINT64_MAX, int32_t, int64_t, uint64_t
+from libc.stdint cimport INT32_MAX, INT64_MAX, INT64_MIN, int32_t, int64_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
 from .machine cimport BASELINE, avx2_void, instruction_set, popcount, prefetch
 from .memory cimport reserve_zeros
-from .wide cimport Wide, double_to_fixed, fixed_to_double, minus, plus, scaled, wide
+from .wide cimport Wide, double_to_fixed, fixed_to_double, minus, plus, scaled, times, wide
 from .xlogx cimport xlogx
 
 import numpy as np
@@ -30,6 +30,7 @@ cdef enum:
     STEPS_BETWEEN_SIGNALS = 1 << 22
     LOOKAHEAD = 8
     MOST_BLOCKS = 40
+    POOL_WORDS = 512
 
 
 cdef struct Community:
@@ -294,10 +295,17 @@ cdef double combine(const Cover* first, const Cover* second, int64_t n, bint lfk
     return fixed_to_double(plus(x.explained, y.explained)) / fixed_to_double(plus(larger, larger))
 
 
-cdef Wide fine_quotient(high, low, divisor) except *:
-    """A 64.64 number over `divisor`, in units of 2^-122. Python's integers have the room."""
-    quotient = ((high << 64 | low) << 58) // divisor
-    return wide(quotient >> 64, quotient & UINT64_MAX)
+cdef Wide fine_quotient(Wide dividend, uint64_t divisor) noexcept nogil:
+    """A 64.64 number over a divisor below 2^53, in units of 2^-122, by long division."""
+    cdef Wide quotient = wide(0, dividend.high // divisor)
+    cdef uint64_t rest = dividend.high % divisor, digits = dividend.low
+    cdef int width, left = 122
+    while left:
+        width = min(left, 11)
+        rest, digits = rest << width | digits >> (64 - width), digits << width
+        quotient = plus(times(quotient, 1 << width), wide(0, rest // divisor))
+        rest, left = rest % divisor, left - width
+    return quotient
 
 
 cdef inline const int64_t* int64_data(cnp.ndarray array) except NULL:
@@ -324,6 +332,8 @@ cdef class CoverPair:
     cdef bint as_bits
     cdef void* blocks[MOST_BLOCKS]
     cdef int n_blocks
+    cdef uint64_t pool[POOL_WORDS]  # Starts as zeros. Small covers are quicker without calloc.
+    cdef size_t n_pooled
 
     def __cinit__(
         self,
@@ -353,6 +363,10 @@ cdef class CoverPair:
 
     cdef void* zeros(self, Py_ssize_t length, size_t width) except NULL nogil:
         """Memory that lasts as long as this object."""
+        cdef size_t n_words = length * width // 8 + 1
+        if n_words <= POOL_WORDS - self.n_pooled:
+            self.n_pooled += n_words
+            return &self.pool[self.n_pooled - n_words]
         if self.n_blocks == MOST_BLOCKS:
             with gil:
                 raise RuntimeError("a CoverPair is scored only once")
@@ -395,8 +409,9 @@ cdef class CoverPair:
         return 0
 
     cdef bint bits_are_faster(self) noexcept nogil:
-        """If so, the rows of bits take no more room than the memberships."""
-        cdef double steps = 0
+        """If so, the rows of bits take room in proportion to the memberships."""
+        # Listing each item's communities, and looking them up, costs about 4 steps a membership.
+        cdef double steps = 4.0 * (self.first.n_memberships + self.second.n_memberships)
         cdef Py_ssize_t item
         for item in range(self.n_slots):
             steps += <double>self.first.degrees[item] * self.second.degrees[item]
@@ -470,7 +485,7 @@ cdef class CoverPair:
         cdef Universe u
         u.n = n_items
         u.n_log_n = xlogx(n_items)
-        u.log_n = fine_quotient(u.n_log_n.high, u.n_log_n.low, max(n_items, 1))
+        u.log_n = fine_quotient(u.n_log_n, max(n_items, 1))
         u.rough_h = <double*>self.zeros(largest + 1, sizeof(double))
         with nogil:
             for w in range(largest, 0, -1):

@@ -5,9 +5,8 @@ cimport numpy as cnp
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from cpython.unicode cimport PyUnicode_CheckExact
 from libc.stdint cimport int64_t, uint8_t, uint64_t
-from libc.string cimport memset
 
-from .codes cimport Codes, block_length, codes_of, read_wide
+from .codes cimport Codes, block_length, codes_of, is_integer_vector, read_wide
 from .machine cimport popcount, top_bit
 from .vectors cimport new_vector
 
@@ -16,6 +15,18 @@ import numpy as np
 cnp.import_array()
 
 cdef object INT64 = np.int64, INT32 = np.int32
+cdef tuple ROWS = (list, tuple, np.ndarray), BOOLEANS = (bool, np.bool_)
+NUMBERS = (int, float, np.integer, np.floating, np.bool_)
+
+
+@cython.final
+cdef class Memberships:
+    """Community i holds `ids[starts[i]:starts[i + 1]]`. Only a matrix has `n_rows`."""
+
+    cdef readonly object starts, ids, n_rows
+
+    def __cinit__(self, starts, ids, n_rows=None):
+        self.starts, self.ids, self.n_rows = starts, ids, n_rows
 
 
 cdef inline bint is_builtin(community) noexcept:
@@ -24,21 +35,36 @@ cdef inline bint is_builtin(community) noexcept:
 
 
 cdef inline bint is_signed_vector(community) noexcept:
-    return (
-        cnp.PyArray_CheckExact(community)
-        and cnp.PyArray_NDIM(<cnp.ndarray>community) == 1
-        and cnp.PyArray_ISSIGNED(<cnp.ndarray>community)
-    )
+    return is_integer_vector(community) and cnp.PyArray_ISSIGNED(<cnp.ndarray>community)
 
 
 def plain_communities(cover, convert, name):
     """List the communities, passing any of an unusual type through `convert`."""
     cdef list communities = []
     for community in cover:
-        if not is_builtin(community) and not is_signed_vector(community):
+        if is_integer_vector(community) and cnp.PyArray_ISUNSIGNED(<cnp.ndarray>community):
+            community = int64_copy(community) if community.itemsize < 8 else community.tolist()
+        elif not is_builtin(community) and not is_signed_vector(community):
             community = convert(community, len(communities), name)
         communities.append(community)
     return communities
+
+
+@cython.boundscheck(True)
+def resemble_matrix(list communities not None):
+    """Whether these are equally long rows of booleans, or of numbers from 0 to 1."""
+    if not communities or not isinstance(communities[0], ROWS):
+        return False
+    cdef Py_ssize_t width = len(communities[0])
+    # One row or one column of numbers, such as [[0], [1]], is taken as ids.
+    kinds = NUMBERS if len(communities) > 1 and width > 1 else BOOLEANS
+    for row in communities:
+        if not isinstance(row, ROWS) or len(row) != width:
+            return False
+        for entry in row:
+            if not isinstance(entry, kinds) or not 0 <= entry <= 1:
+                return False
+    return width > 0
 
 
 cdef inline bint read_integer(item, int64_t* out) except -1:
@@ -73,7 +99,7 @@ cdef bint read_integers(community, int64_t* out, Py_ssize_t size) except -1:
 
 @cython.boundscheck(True)
 def flatten(list communities not None):
-    """The starts, and the ids: an int64 array if they all fit one, and otherwise a list."""
+    """Memberships whose ids are an int64 array if they all fit one, and otherwise a list."""
     cdef Py_ssize_t i, k = len(communities)
     cdef cnp.ndarray starts = new_vector(k + 1, cnp.NPY_INT64)
     cdef int64_t* start = <int64_t*>cnp.PyArray_DATA(starts)
@@ -86,13 +112,13 @@ def flatten(list communities not None):
         if not read_integers(communities[i], out + start[i], start[i + 1] - start[i]):
             break
     else:
-        return starts, integers
+        return Memberships(starts, integers)
 
     cdef list objects = []
     for i in range(k):
         objects.extend(communities[i])
         start[i + 1] = len(objects)
-    return starts, objects
+    return Memberships(starts, objects)
 
 
 cdef inline cnp.ndarray int64_copy(values):
@@ -101,14 +127,15 @@ cdef inline cnp.ndarray int64_copy(values):
     )
 
 
-def expand_pointers(pointers, Py_ssize_t n_entries):
+def expand_pointers(pointers, Py_ssize_t most_entries):
     """The row of each entry of a CSR matrix, or the column of each entry of a CSC one."""
-    cdef cnp.ndarray starts = int64_copy(pointers), lines = new_vector(n_entries, cnp.NPY_INT64)
+    cdef cnp.ndarray starts = int64_copy(pointers)
     cdef const int64_t* start = <const int64_t*>cnp.PyArray_DATA(starts)
+    cdef Py_ssize_t i, n_starts = cnp.PyArray_SIZE(starts)
+    cdef cnp.npy_intp n_entries = min(start[n_starts - 1], most_entries) if n_starts else 0
+    cdef cnp.ndarray lines = cnp.PyArray_ZEROS(1, &n_entries, cnp.NPY_INT64, False)
     cdef int64_t* out = <int64_t*>cnp.PyArray_DATA(lines)
-    cdef Py_ssize_t i
-    memset(out, 0, n_entries * sizeof(int64_t))
-    for i in range(1, cnp.PyArray_SIZE(starts)):
+    for i in range(1, n_starts):
         if 0 <= start[i] < n_entries:
             out[start[i]] += 1
     for i in range(1, n_entries):
@@ -120,8 +147,9 @@ def group_by_column(rows, columns, Py_ssize_t n_columns):
     """The starts and ids of a matrix, from the positions of its true entries."""
     cdef cnp.ndarray row_array = cnp.PyArray_FROM_OTF(rows, cnp.NPY_INT64, cnp.NPY_ARRAY_IN_ARRAY)
     cdef cnp.ndarray column_array = int64_copy(columns)  # Private, so checked only once.
-    cdef Py_ssize_t i, n = min(len(row_array), len(column_array))
-    cdef cnp.ndarray starts = np.zeros(n_columns + 2, np.int64)
+    cdef Py_ssize_t i, n_before = 0, n = min(len(row_array), len(column_array))
+    cdef cnp.npy_intp n_starts = n_columns + 1
+    cdef cnp.ndarray starts = cnp.PyArray_ZEROS(1, &n_starts, cnp.NPY_INT64, False)
     cdef cnp.ndarray ids = new_vector(n, cnp.NPY_INT64)
     cdef const int64_t* row = <const int64_t*>cnp.PyArray_DATA(row_array)
     cdef const int64_t* column = <const int64_t*>cnp.PyArray_DATA(column_array)
@@ -130,13 +158,13 @@ def group_by_column(rows, columns, Py_ssize_t n_columns):
     for i in range(n):
         if not 0 <= column[i] < n_columns:
             raise ValueError("A sparse matrix has an entry outside its shape. Build it again.")
-        cursor[column[i] + 1] += 1
+        cursor[column[i]] += 1
     for i in range(n_columns):
-        cursor[i + 1] += cursor[i]
+        cursor[i], n_before = n_before, n_before + cursor[i]
     for i in range(n):  # This moves each cursor on to the start of the next column.
         out[cursor[column[i]]] = row[i]
         cursor[column[i]] += 1
-    return starts[:n_columns + 1], ids
+    return starts, ids
 
 
 cdef cnp.ndarray pack_columns(cnp.ndarray matrix):
@@ -145,7 +173,8 @@ cdef cnp.ndarray pack_columns(cnp.ndarray matrix):
         return np.ascontiguousarray(np.packbits(matrix.T, axis=1))
     # np.packbits is slow across rows.
     cdef Py_ssize_t i, j, n_rows = cnp.PyArray_DIM(matrix, 0), width = cnp.PyArray_DIM(matrix, 1)
-    cdef cnp.ndarray packed = np.zeros(((n_rows + 7) // 8, width), np.uint8)
+    cdef cnp.npy_intp[2] shape = [width, (n_rows + 7) // 8]
+    cdef cnp.ndarray packed = cnp.PyArray_ZEROS(2, shape, cnp.NPY_UINT8, True)
     cdef const uint8_t* row
     cdef uint8_t* out
     cdef uint8_t bit
@@ -154,7 +183,7 @@ cdef cnp.ndarray pack_columns(cnp.ndarray matrix):
         out, bit = <uint8_t*>cnp.PyArray_DATA(packed) + (i >> 3) * width, 128 >> (i & 7)
         for j in range(width):
             out[j] |= bit if row[j] else 0
-    return cnp.PyArray_GETCONTIGUOUS(packed.T)
+    return cnp.PyArray_GETCONTIGUOUS(packed)
 
 
 cdef inline uint64_t word_at(const uint8_t* row, Py_ssize_t i, Py_ssize_t n_bytes) noexcept nogil:
