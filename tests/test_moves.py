@@ -128,6 +128,22 @@ def test_long_runs_do_not_drift(n, k, score):
     np.testing.assert_array_equal(scorer.labels, labels)
 
 
+@pytest.mark.parametrize("side", ["rows", "clusters"])
+@pytest.mark.parametrize("k", [128, 129, 2**15, 2**15 + 1])
+def test_the_last_number_that_fits_each_width(k, side):
+    many, few = np.arange(2 * k) % k, np.arange(2 * k) % 3
+    true, labels = (many, few) if side == "rows" else (few, many)
+    last = labels.max()
+    for references in [true], [true, np.ma.array(true, mask=few == 1)]:
+        scorer = MoveScorer(references, labels, missing="omit")
+        after = moved(moved(labels, k - 1, 0), 0, last)
+        scorer.move(k - 1, 0)
+        assert scorer.move(0, last) == recount(references, after, missing="omit")
+        twin = copy.copy(scorer)
+        assert twin.labels.tolist() == after.tolist()
+        assert twin.merge(last, 1) == recount(references, merged(after, last, 1), missing="omit")
+
+
 def test_many_clusters_on_both_sides_need_no_dense_table():
     n = 300_000
     scorer = MoveScorer(np.arange(n) // 2, np.arange(n))
@@ -299,6 +315,14 @@ def test_copies_are_independent(duplicate):
     after = twin.move(3, 4)
     assert scorer.score == before != after
     assert scorer.move(3, 4) == after
+
+
+def test_a_pickle_of_format_1_opens_and_is_still_written():
+    scorer = pickle.loads((Path(__file__).parent / "data" / "scorer_v1.pickle").read_bytes())
+    references = [TRUE, [None, *OTHER[1:]]]
+    assert scorer.move(3, 4) == recount(references, moved(START, 3, 4), "vi", missing="omit")
+    version, records, *_ = scorer.__reduce__()[2]
+    assert (version, records.dtype, records[0].tolist()) == (1, np.int32, [0, 0, -1])
 
 
 def test_a_scorer_is_initialised_exactly_once():

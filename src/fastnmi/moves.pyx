@@ -12,17 +12,20 @@ from cpython.object cimport PyObject
 from cpython.ref cimport Py_DECREF, Py_INCREF
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint64_t
 from libc.stdlib cimport free
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from ._kernels.cell_store cimport most_dense_rows
 from ._kernels.codes cimport Bounds, Codes, find_bounds, reach, view_codes
 from ._kernels.formulas cimport Formula
 from ._kernels.machine cimport baseline_void
 from ._kernels.memory cimport reserve
-from ._kernels.partition cimport OMITTED, Partition, record_of
+from ._kernels.partition cimport Partition
 from ._kernels.partition_build cimport Source, partition_count, partition_free, partition_open
 from ._kernels.partition_merge cimport make_merge, try_merge
-from ._kernels.partition_move cimport score_any_move, score_plain_move, try_moves
+from ._kernels.partition_move cimport (
+    is_plain_and_dense, score_any_move, score_plain_move, try_moves,
+)
+from ._kernels.records cimport OMITTED, cluster_of, field
 from ._kernels.vectors cimport new_vector
 
 from ._kernels.numbers import renumber
@@ -68,18 +71,25 @@ cdef inline int check_cluster(Handle handle, Py_ssize_t cluster) except -1 nogil
 cdef separate_void any_move(
     Partition* p, Py_ssize_t item, int32_t cluster, bint commit, double* after
 ) noexcept nogil:
-    after[0] = score_any_move(p, item, cluster, commit)
+    if p.plain:  # Its cells are hashed.
+        after[0] = score_plain_move(p, item, cluster, commit)
+    else:
+        after[0] = score_any_move(p, item, cluster, commit)
 
 
 cdef inline baseline_void try_move(
     Partition* p, Py_ssize_t item, int32_t cluster, double* after
 ) noexcept nogil:
-    if not score_plain_move(p, item, cluster, False, after):
+    if is_plain_and_dense(p):
+        after[0] = score_plain_move(p, item, cluster, False)
+    else:
         any_move(p, item, cluster, False, after)
 
 
 cdef inline baseline_void make_move(Partition* p, Py_ssize_t item, int32_t cluster) noexcept nogil:
-    if not score_plain_move(p, item, cluster, True, &p.score):
+    if is_plain_and_dense(p):
+        p.score = score_plain_move(p, item, cluster, True)
+    else:
         any_move(p, item, cluster, True, &p.score)
 
 
@@ -114,7 +124,7 @@ cdef Py_ssize_t n_clusters(Handle handle) noexcept nogil:
 
 cdef Py_ssize_t label(Handle handle, Py_ssize_t item) except -1 nogil:
     check_item(handle, item)
-    return record_of(<Partition*>handle, item)[0]
+    return cluster_of(&(<Partition*>handle).records, item)
 
 
 cdef double score(Handle handle) noexcept nogil:
@@ -250,11 +260,14 @@ cdef class Scorer:
     def _records(self):
         """A row for each item: its cluster, then its code in each reference, or -1 if omitted."""
         cdef Partition* p = built(self)
-        cdef cnp.ndarray out = new_vector(p.n_items * (p.n_references + 1), cnp.NPY_INT32)
+        cdef Py_ssize_t i, n = p.n_items * p.records.stride
+        cdef cnp.ndarray fields = new_vector(n, cnp.NPY_INT32)
+        cdef int32_t* out = <int32_t*>cnp.PyArray_DATA(fields)
         with cython.critical_section(self):
             ready(self)
-            memcpy(cnp.PyArray_DATA(out), p.records, cnp.PyArray_NBYTES(out))
-        return out.reshape(p.n_items, p.n_references + 1)
+            for i in range(n):
+                out[i] = field(&p.records, i)
+        return fields.reshape(p.n_items, p.records.stride)
 
     @property
     def n_items(self):
@@ -282,7 +295,7 @@ cdef class Scorer:
         with cython.critical_section(self):
             ready(self)
             for item in range(n):
-                out[item] = record_of(p, item)[0]
+                out[item] = cluster_of(&p.records, item)
         return labels
 
     def delta(self, item, cluster):

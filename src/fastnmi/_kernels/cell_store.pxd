@@ -7,6 +7,7 @@ from libc.stdlib cimport free
 from .hashing cimport mix
 from .machine cimport multiply_high
 from .memory cimport reserve_zeros
+from .xlogx cimport likely
 
 
 cdef struct Entry:
@@ -36,7 +37,7 @@ cdef inline int store_open(
     if n_rows <= most_dense_rows(n_cols, n, n_tables):
         store.dense = <uint32_t*>reserve_zeros(n_rows * n_cols * sizeof(uint32_t))
     else:
-        store.n_slots = 3 * n + 2
+        store.n_slots = 4 * n + 2
         store.slots = <Entry*>reserve_zeros(store.n_slots * sizeof(Entry))
     return 0
 
@@ -68,21 +69,21 @@ cdef inline Entry* find(const CellStore* store, uint32_t row, uint32_t col) noex
 
 cdef inline void close_hole(CellStore* store, size_t hole) noexcept nogil:
     """Pull back the entries that an emptied slot would cut off from their homes."""
-    cdef size_t slot = after(store, hole)
+    cdef size_t gap, slot = after(store, hole)
     cdef Entry* entry = &store.slots[slot]
     while entry.count:
+        store.slots[hole] = entry[0]  # Overwritten unless the hole moves: no branch.
         # Unsigned differences wrap, which keeps the order of distances around the table.
-        if slot - home(store, entry.row, entry.col) >= slot - hole:
-            store.slots[hole] = entry[0]
-            entry.count = 0
-            hole = slot
+        gap = slot - hole
+        hole += gap * (slot - home(store, entry.row, entry.col) >= gap)
         slot = after(store, slot)
         entry = &store.slots[slot]
+    store.slots[hole].count = 0
 
 
 cdef inline uint32_t* counter(const CellStore* store, uint32_t row, uint32_t col) noexcept nogil:
     """Where a cell's count is. After writing there, call `filled` or `drained`."""
-    if store.dense != NULL:
+    if likely(store.dense != NULL):
         return &store.dense[row * store.n_cols + col]
     return &find(store, row, col).count
 
@@ -90,11 +91,11 @@ cdef inline uint32_t* counter(const CellStore* store, uint32_t row, uint32_t col
 cdef inline void filled(
     const CellStore* store, uint32_t* count, uint32_t row, uint32_t col
 ) noexcept nogil:
-    if store.dense == NULL:
+    if not likely(store.dense != NULL):
         (<Entry*>count).row, (<Entry*>count).col = row, col
 
 
 cdef inline void drained(CellStore* store, uint32_t* count) noexcept nogil:
     """Other counters may move."""
-    if store.dense == NULL and count[0] == 0:
+    if not likely(store.dense != NULL) and count[0] == 0:
         close_hole(store, <Entry*>count - store.slots)

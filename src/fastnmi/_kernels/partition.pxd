@@ -1,17 +1,15 @@
 # A labeling that changes, with its table against each reference, and the score of those tables.
 
-from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memset
 
 from .cell_store cimport CellStore
 from .formulas cimport Settings, counts_pairs, evaluate
 from .cluster_lists cimport Members
+from .records cimport Records
+from .steps cimport Steps
 from .sums cimport Exact, Summary, Totals, fill_entropies, fill_pairs
 from .wide cimport Wide
-
-
-cdef enum:
-    OMITTED = -1  # The row of an item that a reference leaves out.
 
 
 cdef struct Reference:
@@ -31,19 +29,16 @@ cdef struct Reference:
 cdef struct Partition:
     Settings settings
     double score
+    bint plain  # The default score, one reference that omits nothing, and no cluster lists yet.
     Py_ssize_t n_items
     Py_ssize_t n_clusters
     Py_ssize_t n_references
     Reference* references
-    int32_t* records  # For each item its cluster, then its row in each reference: one cache miss.
-    Wide* steps  # See partition_move.pxd. NULL if the score counts pairs.
+    Records records
+    Steps steps
     Members members
     uint32_t* row_list  # Scratch, with room for the rows of any reference.
     uint8_t* row_seen  # Likewise. All 0 between calls.
-
-
-cdef inline int32_t* record_of(const Partition* p, Py_ssize_t item) noexcept nogil:
-    return p.records + item * (p.n_references + 1)
 
 
 cdef inline Wide term(const Partition* p, Totals totals) noexcept nogil:

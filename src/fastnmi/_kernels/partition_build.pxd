@@ -6,16 +6,14 @@ from libc.string cimport memset
 
 from .cell_store cimport CellStore, Entry, counter, filled, home, store_free, store_open
 from .codes cimport BLOCK, Bounds, Codes, block_length, reach, read_positions
-from .formulas cimport counts_pairs
+from .formulas cimport ARITHMETIC, NMI, counts_pairs
 from .machine cimport prefetch
 from .cluster_lists cimport members_free, members_open
 from .memory cimport reserve, reserve_zeros
-from .partition cimport (
-    OMITTED, Partition, Reference, exact_with, mean_score, record_of, score_with, term,
-)
-from .partition_move cimport STEPS_AT_ONCE
+from .partition cimport Partition, Reference, exact_with, mean_score, score_with, term
+from .records cimport records_free, records_open, write_records
+from .steps cimport steps_free, steps_open
 from .sums cimport Exact, Summary, Totals, add_counter, add_counters, fill_entropies, totals_of
-from .wide cimport Wide
 
 
 cdef struct Source:  # A reference as it was given. Its rows are its codes less their least.
@@ -36,9 +34,8 @@ cdef inline int partition_open(Partition* p, const Source* sources) except -1:
         reference.sizes = <uint32_t*>reserve_zeros(p.n_clusters * sizeof(uint32_t))
         store_open(&reference.store, reference.n_rows, p.n_clusters, n, p.n_references)
         most_rows = max(most_rows, reference.n_rows)
-    p.records = <int32_t*>reserve(n * (p.n_references + 1) * sizeof(int32_t))
-    if not counts_pairs(p.settings.kind):
-        p.steps = <Wide*>reserve_zeros((n + STEPS_AT_ONCE) * sizeof(Wide))
+    records_open(&p.records, n, p.n_references, max(most_rows, <size_t>p.n_clusters) - 1)
+    steps_open(&p.steps, n, counts_pairs(p.settings.kind))
     p.row_list = <uint32_t*>reserve(most_rows * sizeof(uint32_t))
     p.row_seen = <uint8_t*>reserve_zeros(most_rows)
     return members_open(&p.members, n, p.n_clusters)
@@ -50,8 +47,8 @@ cdef inline void partition_free(Partition* p) noexcept nogil:
         store_free(&p.references[r].store)
         free(p.references[r].sizes)
     free(p.references)
-    free(p.records)
-    free(p.steps)
+    records_free(&p.records)
+    steps_free(&p.steps)
     free(p.row_list)
     free(p.row_seen)
     members_free(&p.members)
@@ -74,16 +71,6 @@ cdef inline void count_block(
         cell = counter(&store, rows[i], cols[i])
         cell[0] += weight if rows[i] != omitted_row else 0
         filled(&store, cell, rows[i], cols[i])
-
-
-cdef inline void record_block(
-    int32_t* records, Py_ssize_t stride, Py_ssize_t r, const uint32_t* rows, const uint32_t* cols,
-    int count, uint32_t omitted_row,
-) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(count):
-        records[i * stride] = cols[i]
-        records[i * stride + r + 1] = OMITTED if rows[i] == omitted_row else <int32_t>rows[i]
 
 
 cdef inline void sum_table(Partition* p, Reference* reference) noexcept nogil:
@@ -137,12 +124,16 @@ cdef inline void partition_count(
             read_positions(&sources[r].codes, sources[r].bounds, start, count, rows)
             omitted_row = sources[r].omitted_row
             if stride == 2:  # A constant stride is vectorised.
-                record_block(record_of(p, start), 2, 0, rows, cols, count, omitted_row)
+                write_records(&p.records, 2, 0, start, rows, cols, count, omitted_row)
             else:
-                record_block(record_of(p, start), stride, r, rows, cols, count, omitted_row)
+                write_records(&p.records, stride, r, start, rows, cols, count, omitted_row)
             count_block(p.references[r].store, rows, cols, count, omitted_row)
         start += count
     for r in range(p.n_references):
         sum_table(p, &p.references[r])
         total += p.references[r].score
     p.score = mean_score(p, total)
+    p.plain = (
+        p.settings.kind == NMI and p.settings.average == ARITHMETIC and p.n_references == 1
+        and p.references[0].n == p.n_items
+    )

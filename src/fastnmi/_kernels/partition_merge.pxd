@@ -4,7 +4,8 @@ from libc.stdint cimport int32_t, uint32_t
 
 from .cell_store cimport CellStore, counter, drained, filled
 from .cluster_lists cimport clear_cluster, first_member, join
-from .partition cimport OMITTED, Partition, Reference, mean_score, record_of, score_with, term
+from .partition cimport Partition, Reference, mean_score, score_with, term
+from .records cimport OMITTED, cluster_of, row_of, set_cluster
 from .sums cimport totals_of
 from .wide cimport Wide, minus, plus
 
@@ -16,8 +17,8 @@ cdef inline void thread_members(Partition* p) noexcept nogil:
     for i in range(p.n_clusters):
         clear_cluster(&p.members, i)
     for i in range(p.n_items):
-        join(&p.members, i, record_of(p, i)[0])
-    p.members.threaded = True
+        join(&p.members, i, cluster_of(&p.records, i))
+    p.members.threaded, p.plain = True, False
 
 
 cdef inline uint32_t list_rows(Partition* p, Py_ssize_t r, int32_t cluster) noexcept nogil:
@@ -33,7 +34,7 @@ cdef inline uint32_t list_rows(Partition* p, Py_ssize_t r, int32_t cluster) noex
     thread_members(p)
     cdef int32_t row, item = first_member(&p.members, cluster)
     while item < p.n_items:
-        row = record_of(p, item)[r + 1]
+        row = row_of(&p.records, item, r)
         if row != OMITTED and not p.row_seen[row]:
             p.row_seen[row] = True
             p.row_list[length] = row
@@ -92,7 +93,7 @@ cdef inline void relabel(Partition* p, int32_t a, int32_t b) noexcept nogil:
     cdef int32_t following, item = first_member(&p.members, b)
     while item < p.n_items:
         following = p.members.links[item].next
-        record_of(p, item)[0] = a
+        set_cluster(&p.records, item, a)
         join(&p.members, item, a)
         item = following
     clear_cluster(&p.members, b)
