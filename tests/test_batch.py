@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from inputs import CONTAINERS, OPTIONS, close, labelings, need
 
 from fastnmi import Labels, compare, nmi, pairwise, score_many
+from fastnmi._batch.tiles import tiles
 
 NAMES = list(compare([0], [0]))
 
@@ -54,6 +55,15 @@ def test_every_kernel_at_every_length(n, names):
     matrix[4] *= 2**50
     matrix[8].sort()
     check(matrix, names)
+
+
+@pytest.mark.parametrize("giant", [0, 0.9])
+@pytest.mark.parametrize("n", [1000, 40_000])
+def test_several_pairs_share_a_table(n, giant):
+    """Two, three or four do, up to the largest table. A giant cluster makes copies of it."""
+    matrix = ensemble(n, [32, 2, 1, 3, 2, 5, 9, 9, 9, 32, 32, 31, 33, 300, 256, 256, 1, 4, 9])
+    matrix[:, np.random.default_rng(0).random(n) < giant] = 0
+    check(matrix, ["nmi", "ari"])
 
 
 @pytest.mark.parametrize("dtype", ["?", "i1", "u1", ">i2", "u4", "f8", "U3"])
@@ -173,6 +183,16 @@ def test_progress_counts_every_pair(capsys, others):
     need("tqdm")
     pairwise(ensemble(3000, [30] * 90), others, progress=True)
     assert ("4095/4095" if others is None else "2790/2790") in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("n_threads", [1, 3])
+@pytest.mark.parametrize("seconds_per_pair", [1e-7, 2e-5, 1.0])
+@pytest.mark.parametrize("shape", [(1, 221, False), (37, 90, False), (61, 61, True)])
+def test_tiles_cover_each_pair_once(shape, seconds_per_pair, n_threads):
+    visits = np.zeros(shape[:2], int)
+    for top, bottom, left, right in tiles(*shape, seconds_per_pair, n_threads):
+        visits[top:bottom, left:right] += 1
+    assert (visits[np.triu_indices(shape[0]) if shape[2] else ...] == 1).all()
 
 
 def test_threads_change_no_bit():

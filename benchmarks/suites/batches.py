@@ -22,8 +22,12 @@ ALL_PAIRS = {
     (200, 10**4, 4): 5,
     (200, 10**4, 7): 2,
     (200, 10**4, 10): 2,
+    (200, 10**4, 16): 2,
     (200, 10**4, 30): 2,
+    (60, 10**5, 10): 2,
     (60, 10**5, 30): 2,
+    (60, 10**5, 40): 2,
+    (10, 10**6, 10): 2,
     (100, 10**4, 100): 2,
     (30, 10**5, 1000): 2,
     (1000, 200, 2): 2,
@@ -56,6 +60,12 @@ def ensemble(m, n, k):
     rng = np.random.default_rng(0)
     codes = rng.integers(0, k, (m, n), np.uint16)
     return narrow(np.where(rng.random((m, n), np.float32) < 0.3, codes, codes[0]))
+
+
+def with_giant_cluster(m, n, k):
+    """Cluster 0 has 90% of the items, as single linkage tends to give."""
+    rng = np.random.default_rng(0)
+    return narrow(np.where(rng.random((m, n)) < 0.9, 0, rng.integers(0, k, (m, n))))
 
 
 def narrow(matrix):
@@ -119,6 +129,8 @@ def threads_case(m, n, k):
 def cases(data):
     for (m, n, k), target in ALL_PAIRS.items():
         yield all_pairs_case(f"{m:,} labelings, {describe(n, k)}", ensemble(m, n, k), target)
+    work = f"100 labelings, {describe(10**4, 20)}, one giant cluster"
+    yield all_pairs_case(work, with_giant_cluster(100, 10**4, 20), 2)
     for m, n, k in ONE_AGAINST_MANY:
         matrix = ensemble(m, n, k)
         yield one_against_many_case(f"{m:,} labelings, {describe(n, k)}", matrix[0], matrix)

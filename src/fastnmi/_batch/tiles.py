@@ -23,16 +23,30 @@ class Tile(NamedTuple):
 def tiles(
     n_rows: int, n_cols: int, upper_only: bool, seconds_per_pair: float, n_threads: int
 ) -> Iterator[Tile]:
-    """Tiles are square where they can be, so that their labelings stay in the cache."""
-    size = _SECONDS_PER_TILE / seconds_per_pair
-    if n_threads > 1:
-        share = n_rows * n_cols / (n_threads * _TILES_PER_THREAD)
-        size = min(size, max(share, SECONDS_PER_THREAD / seconds_per_pair))
-    height = min(n_rows, 2 * math.ceil(math.sqrt(size) / 2))
-    width = height if upper_only else 2 * math.ceil(size / height / 2)  # Columns go two by two.
+    """Tiles are about square, so that their labelings stay in the cache.
+
+    Where their width is free it shrinks with the work left, so few tiles keep all threads busy.
+    """
+    n_left = n_pairs(Tile(0, n_rows, 0, n_cols), upper_only)
+
+    def size(tiles_per_thread: int) -> float:
+        share = n_left / (n_threads * tiles_per_thread) if n_threads > 1 else math.inf
+        seconds = min(max(share * seconds_per_pair, SECONDS_PER_THREAD), _SECONDS_PER_TILE)
+        return seconds / seconds_per_pair
+
+    height = min(n_rows, _even(math.sqrt(size(_TILES_PER_THREAD))))
     for top in range(0, n_rows, height):
-        for left in range(top if upper_only else 0, n_cols, width):
-            yield Tile(top, min(top + height, n_rows), left, min(left + width, n_cols))
+        left = top if upper_only else 0
+        while left < n_cols:
+            width = height if upper_only else _even(size(2) / height)
+            tile = Tile(top, min(top + height, n_rows), left, min(left + width, n_cols))
+            yield tile
+            left, n_left = tile.right, n_left - n_pairs(tile, upper_only)
+
+
+def _even(length: float) -> int:
+    """Columns are mostly counted two by two."""
+    return 2 * math.ceil(length / 2)
 
 
 def n_pairs(tile: Tile, upper_only: bool) -> int:

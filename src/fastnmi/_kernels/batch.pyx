@@ -16,7 +16,8 @@ from .grid cimport Grid, Items, Window
 from .members cimport DROP, NOISE, REFUSE, Member, Members
 from .memory cimport reserve
 from .pairs cimport (
-    MOST_CELLS, MOST_JOINT_CELLS, count_bits, count_bytes, most_bitset_clusters, split_joint,
+    MOST_CELLS, MOST_JOINT_CELLS, MOST_JOINT_PAIRS, SCRATCH_CELLS, count_bits, count_bytes,
+    count_self, most_bitset_clusters, split_joint,
 )
 from .real cimport summarize_real
 from .scan cimport scan_grid
@@ -85,7 +86,7 @@ cdef class Batch:
         free(self.settings)
 
     def run(self, Py_ssize_t top, Py_ssize_t bottom, Py_ssize_t left, Py_ssize_t right):
-        cdef uint32_t* scratch = <uint32_t*>reserve((MOST_CELLS + MOST_JOINT_CELLS) * 4)
+        cdef uint32_t* scratch = <uint32_t*>reserve(SCRATCH_CELLS * sizeof(uint32_t))
         cdef Py_ssize_t row, col, work = 0
         try:
             with nogil:
@@ -99,41 +100,54 @@ cdef class Batch:
                                 PyErr_CheckSignals()
                                 if self.stopped:
                                     raise Stopped
-                        col += self.score_next(row, col, col + 1 < right, scratch)
+                        col += self.score_next(row, col, right - col, scratch)
         finally:
             free(scratch)
 
     cdef int score_next(
-        self, Py_ssize_t row, Py_ssize_t col, bint has_next, uint32_t* table
+        self, Py_ssize_t row, Py_ssize_t col, Py_ssize_t n_left, uint32_t* table
     ) except -1 nogil:
-        """Score one or two pairs from (row, col) on. Returns how many."""
+        """Score one or more of the `n_left` pairs from (row, col) on. Returns how many."""
         cdef const Member* a = &self.rows.members[row]
         cdef const Member* b = &self.cols.members[col]
-        cdef const Member* c = b + 1
         cdef uint32_t most_bitsets = most_bitset_clusters(a.k)
+        cdef uint32_t n_cols, most_cells
+        cdef uint32_t* single = table + MOST_CELLS
+        cdef uint32_t* rest = table + MOST_JOINT_CELLS
+        cdef Items upcoming
+        cdef const Items* ahead = NULL
         cdef int i, n_pairs = 1
-        if not self.reuses_cols:
-            for i in range(1 + has_next):
-                if b[i].k == 0:
-                    self.cols.load(col + i, False, most_bitsets)
+        if b.k == 0:
+            self.cols.load(col, False, most_bitsets)
         if self.weights != NULL or a.bytes == NULL or b.bytes == NULL or (
             a.k * b.k > CELLS_PER_ITEM * self.n + 256
         ):
-            self.score_table(row, col, NULL)
+            table = NULL
+        elif a == b:
+            count_self(a, table)
         elif a.bits != NULL and b.bits != NULL and b.k <= most_bitsets:
             count_bits(a, b, self.n, table)
-            self.score_table(row, col, table)
-        elif has_next and c.bytes != NULL and (
-            a.k * b.k * c.k <= min(self.n // 3, <Py_ssize_t>MOST_JOINT_CELLS)
-        ):
-            n_pairs = 2
-            count_bytes(a, b, c, self.n, table + MOST_CELLS)
-            split_joint(table + MOST_CELLS, a.k, b.k, c.k, table, table + MOST_JOINT_CELLS)
-            self.score_table(row, col, table)
-            self.score_table(row, col + 1, table + MOST_JOINT_CELLS)
         else:
-            count_bytes(a, b, NULL, self.n, table)
-            self.score_table(row, col, table)
+            n_cols = b.k
+            for i in range(1, min(n_left, <Py_ssize_t>MOST_JOINT_PAIRS)):
+                if b[i].k == 0:
+                    self.cols.load(col + i, False, most_bitsets)
+                # A cell costs about what an item does, and each further pair saves less.
+                most_cells = min(self.n // i, <Py_ssize_t>MOST_JOINT_CELLS)
+                if b[i].bytes == NULL or a.k * n_cols * b[i].k > most_cells:
+                    break
+                n_cols, n_pairs = n_cols * b[i].k, i + 1
+            i = min(n_pairs + 1, <int>MOST_JOINT_PAIRS)  # The first that is not loaded.
+            if not self.reuses_cols and i < n_left:
+                upcoming.true, upcoming.pred = b[i].codes, b[min(i + 1, n_left - 1)].codes
+                ahead = &upcoming
+            count_bytes(a, b, n_pairs, self.n, ahead, table)
+            for i in range(n_pairs - 1):
+                n_cols //= b[i].k
+                split_joint(table, a.k, b[i].k, n_cols, single, rest)
+                self.score_table(row, col + i, single)
+                table, rest = rest, table
+        self.score_table(row, col + n_pairs - 1, table)
         if not self.reuses_cols:
             for i in range(n_pairs):
                 self.cols.unload(col + i)

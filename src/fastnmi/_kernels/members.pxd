@@ -18,6 +18,7 @@ cdef struct Member:  # One labeling of a batch. Its clusters are its codes less 
     uint32_t k
     uint8_t* bytes  # A private copy, if k <= 256.
     uint64_t* bits  # One bitset for each cluster but the last, if k is small.
+    uint64_t repeats  # For 64 fixed pairs of items, whether they share a cluster. 0 if n is small.
     int64_t* sizes  # And their totals, where summing them once pays.
     Totals totals
     const uint8_t* flags[2]  # For each cluster, as the true side and as pred. NULL for none.

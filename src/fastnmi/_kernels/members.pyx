@@ -54,6 +54,14 @@ cdef void count_sizes(Member* member, Py_ssize_t n_items) noexcept nogil:
         sizes[codes[i]] += 1
 
 
+cdef uint64_t sample_repeats(const uint8_t* codes, Py_ssize_t n_items) noexcept nogil:
+    cdef Py_ssize_t i, step = n_items // 128
+    cdef uint64_t repeats = 0
+    for i in range(64):
+        repeats = 2 * repeats + (codes[i * step] == codes[(i + 64) * step])
+    return repeats
+
+
 cdef const uint8_t* flags_in(cnp.ndarray flags):
     return NULL if flags is None else <uint8_t*>cnp.PyArray_DATA(flags)
 
@@ -112,6 +120,7 @@ cdef class Members:
         member.bytes = <uint8_t*>reserve(padded)
         read_bytes(&member.codes, member.bounds, n, member.bytes)
         memset(member.bytes + n, 0xff, padded - n)
+        member.repeats = sample_repeats(member.bytes, n) if n > 512 else 0
         if not (reused or member.k <= most_bitsets or n <= 512):
             return 0  # Its one table gives the sizes for less than a pass over the items.
         member.sizes = <int64_t*>reserve(member.k * sizeof(int64_t))

@@ -4,6 +4,7 @@ from libc.stdint cimport uint8_t, uint16_t, uint64_t
 from libc.string cimport memset
 
 from .codes cimport BLOCK, block_length
+from .grid cimport Items
 from .machine cimport BASELINE, avx2_void, baseline_void, instruction_set, popcount
 from .members cimport MOST_BITSET_CLUSTERS, words_per_bitset
 from .places cimport increment
@@ -15,6 +16,13 @@ cdef uint32_t most_bitset_clusters(uint32_t k) noexcept nogil:
     if k > MOST_BITSET_CLUSTERS:
         return 0
     return min(most_intersections // max(k - 1, 1) + 1, <uint32_t>MOST_BITSET_CLUSTERS)
+
+
+cdef void count_self(const Member* a, uint32_t* table) noexcept nogil:
+    cdef uint32_t cluster
+    memset(table, 0, a.k * a.k * sizeof(uint32_t))
+    for cluster in range(a.k):
+        table[cluster * (a.k + 1)] = <uint32_t>a.sizes[cluster]
 
 
 cdef inline uint32_t intersect(const uint64_t* a, const uint64_t* b, Py_ssize_t n) noexcept nogil:
@@ -61,55 +69,82 @@ cdef void count_bits(
         intersect_avx2(a, b, n, table)
 
 
+cdef inline void add_digit(uint16_t* places, const Member* member, Py_ssize_t start) noexcept nogil:
+    cdef const uint8_t* codes = member.bytes + start
+    cdef uint16_t k = <uint16_t>member.k
+    cdef int i
+    for i in range(BLOCK):
+        places[i] = places[i] * k + codes[i]
+
+
 cdef inline void add_items(
-    const Member* a, const Member* b, const Member* c, Py_ssize_t n, uint32_t* table
+    const Member* a, const Member* b, int n_pairs, Py_ssize_t n, const Items* ahead, uint32_t* table
 ) noexcept nogil:
     cdef uint16_t[BLOCK] places
-    cdef uint16_t n_b = <uint16_t>b.k, n_c = 1 if c == NULL else <uint16_t>c.k
+    cdef uint16_t k = <uint16_t>b.k
     cdef const uint8_t* first
     cdef const uint8_t* second
-    cdef Py_ssize_t start = 0
-    cdef int i
-    memset(table, 0, a.k * b.k * n_c * sizeof(uint32_t))
+    cdef Py_ssize_t start = 0, step = 0, n_cells = a.k
+    cdef uint64_t repeats = a.repeats
+    cdef int i, j
+    for j in range(n_pairs):
+        n_cells *= b[j].k
+        repeats &= b[j].repeats
+    # Increments of one cell wait for each other. Where that is common, four tables take turns.
+    cdef int n_repeats = popcount(repeats)
+    if n_repeats > 4 and n_cells < min(n // 32 * n_repeats, <Py_ssize_t>MOST_JOINT_CELLS):
+        step = n_cells
+    memset(table, 0, (n_cells + 3 * step) * sizeof(uint32_t))
     while start < n:
         first, second = a.bytes + start, b.bytes + start
         # The bytes are padded to whole blocks, and a loop of constant length has no tail.
         for i in range(BLOCK):
-            places[i] = <uint16_t>first[i] * n_b + second[i]
-        if c != NULL:
-            first = c.bytes + start
-            for i in range(BLOCK):
-                places[i] = places[i] * n_c + first[i]
-        increment(table, 0, places, block_length(start, n), NULL, 0)
+            places[i] = <uint16_t>first[i] * k + second[i]
+        if n_pairs > 1:  # GCC would not vectorise every turn of a loop over these.
+            add_digit(places, &b[1], start)
+        if n_pairs > 2:
+            add_digit(places, &b[2], start)
+        if n_pairs > 3:
+            add_digit(places, &b[3], start)
+        if ahead == NULL:  # The same call, compiled without fetching.
+            increment(table, step, places, block_length(start, n), NULL, 0)
+        else:
+            increment(table, step, places, block_length(start, n), ahead, start)
         start += BLOCK
+    for i in range(step):
+        table[i] += table[step + i] + table[2 * step + i] + table[3 * step + i]
 
 
 cdef baseline_void add_items_baseline(
-    const Member* a, const Member* b, const Member* c, Py_ssize_t n, uint32_t* table
+    const Member* a, const Member* b, int n_pairs, Py_ssize_t n, const Items* ahead, uint32_t* table
 ) noexcept nogil:
-    add_items(a, b, c, n, table)
+    add_items(a, b, n_pairs, n, ahead, table)
 
 
 cdef avx2_void add_items_avx2(
-    const Member* a, const Member* b, const Member* c, Py_ssize_t n, uint32_t* table
+    const Member* a, const Member* b, int n_pairs, Py_ssize_t n, const Items* ahead, uint32_t* table
 ) noexcept nogil:
-    add_items(a, b, c, n, table)
+    add_items(a, b, n_pairs, n, ahead, table)
 
 
 cdef void count_bytes(
-    const Member* a, const Member* b, const Member* c, Py_ssize_t n, uint32_t* table
+    const Member* a, const Member* b, int n_pairs, Py_ssize_t n, const Items* ahead, uint32_t* table
 ) noexcept nogil:
-    """The table of a and b or, given c, of all three: then one increment serves two pairs."""
+    """The joint table of a and `n_pairs` members from b on, so one increment serves them all.
+
+    Any items `ahead` are fetched into the cache meanwhile.
+    """
     if instruction_set == BASELINE:
-        add_items_baseline(a, b, c, n, table)
+        add_items_baseline(a, b, n_pairs, n, ahead, table)
     else:
-        add_items_avx2(a, b, c, n, table)
+        add_items_avx2(a, b, n_pairs, n, ahead, table)
 
 
 cdef void split_joint(
     const uint32_t* joint, Py_ssize_t n_a, Py_ssize_t n_b, Py_ssize_t n_c, uint32_t* with_b,
     uint32_t* with_c,
 ) noexcept nogil:
+    """Sum a table of a, b and c over c and over b. c may stand for several members."""
     cdef Py_ssize_t a, b, c
     cdef uint32_t total
     memset(with_c, 0, n_a * n_c * sizeof(uint32_t))
