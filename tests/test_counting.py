@@ -78,7 +78,7 @@ def test_many_cells_at_the_edge_of_the_tabulated_counts(size):
     true, pred = np.divmod(np.repeat(np.arange(300), size), 24)
     for labelings in (true, pred), (true * 24 + pred, pred):
         cells = Counter(zip(*(side[::size].tolist() for side in labelings), strict=True))
-        expected = reference.scores({cell: size for cell in cells})
+        expected = reference.scores(dict.fromkeys(cells, size))
         assert compare(*labelings, NAMES) == close({name: expected[name] for name in NAMES})
 
 

@@ -51,7 +51,7 @@ cdef int hash_codes(
 
 
 cdef tuple number_close_codes(cnp.ndarray array):
-    """As `renumber`, by a direct lookup. None if the codes span more values than there are items."""
+    """As `renumber`, by direct lookup. None if the codes span more values than there are items."""
     cdef Codes codes = codes_of(array)
     cdef Py_ssize_t i, start = 0, n = len(array)
     cdef Bounds bounds = find_bounds(&codes, 0, block_length(0, n))  # Spares wide ids a pass.
