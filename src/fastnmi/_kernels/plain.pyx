@@ -101,33 +101,33 @@ cdef inline bint read_integer(item, int64_t* out) except -1:
     return not overflow
 
 
+cdef inline bint are_same(key, other) except -1:
+    """Runs no Python code. False may also mean unknown."""
+    cdef int64_t number, other_number
+    return key is other or (
+        read_integer(key, &number) and read_integer(other, &other_number) and number == other_number
+    )
+
+
 cdef bint read_by_key(dict true, dict pred, Py_ssize_t n, int64_t* rows, int64_t* cols) except -1:
-    """Walk both in step, and look a key up only where they differ."""
+    """Walk both in step for as long as their keys agree, and look up the rest."""
     cdef Py_ssize_t i, true_place = 0, pred_place = 0
     cdef PyObject* key
     cdef PyObject* label
     cdef PyObject* other_key
-    cdef PyObject* other_label
-    cdef int64_t number, other_number
+    cdef bint in_step = True
     for i in range(n):
         if not (
-            PyDict_Next(true, &true_place, &key, &label)
-            and PyDict_Next(pred, &pred_place, &other_key, &other_label)
-            and read_integer(<object>label, &rows[i])
+            PyDict_Next(true, &true_place, &key, &label) and read_integer(<object>label, &rows[i])
         ):
             return False
-        if key == other_key or (
-            read_integer(<object>key, &number)
-            and read_integer(<object>other_key, &other_number)
-            and number == other_number
-        ):
-            match = <object>other_label
-        elif n <= MOST_LOOKED_UP:
-            owned = <object>key  # Its own __eq__ could take it out of the dict.
-            match = pred.get(owned)
-        else:
+        in_step = in_step and PyDict_Next(pred, &pred_place, &other_key, &label) and (
+            are_same(<object>key, <object>other_key)
+        )
+        if not in_step and n > MOST_LOOKED_UP:
             return False
-        if not read_integer(match, &cols[i]):
+        owned = <object>key  # Its own __eq__ could take it out of the dict.
+        if not read_integer(<object>label if in_step else pred.get(owned), &cols[i]):
             return False
     return True
 
