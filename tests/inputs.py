@@ -96,6 +96,8 @@ COMPLETE = {
         for t in ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]
     },
     "big-endian": lambda c: np.array(c, ">i4"),
+    "big-endian int16": lambda c: (np.array(c, int) - 50).astype(">i2"),
+    "big-endian int64": lambda c: (np.array(c, int) * -(2**40 + 1)).astype(">i8"),
     "negative": lambda c: -np.array(c, np.int16),
     "int8 extremes": lambda c: (np.array(c, int) * 37 + 127).astype(np.int8),
     "int64 extremes": lambda c: np.array(
@@ -167,6 +169,10 @@ NULLABLE = {
     "arrow integers": lambda c: arrow(huge(c), "uint64"),
     "arrow times": lambda c: arrow(huge(c), lambda pa: pa.timestamp("ns", "Asia/Tokyo")),
     "arrow decimals": lambda c: arrow(c, lambda pa: pa.decimal128(9)),
+    "arrow wide decimals": lambda c: arrow(huge(c), lambda pa: pa.decimal256(40, 2)),
+    "arrow fixed binaries": lambda c: arrow(
+        mapped(lambda x: bytes([x % 3, 0, x // 3]))(c), lambda pa: pa.binary(3)
+    ),
     "arrow strings": lambda c: arrow(words(c), "string"),
     "arrow binaries": lambda c: arrow(words(c), "large_binary"),
     "arrow views": lambda c: arrow(words(c), "string_view"),

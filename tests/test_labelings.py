@@ -2,13 +2,15 @@
 
 import collections
 import copy
+import decimal
 import pickle
 import subprocess
 import sys
+import uuid
 
 import numpy as np
 import pytest
-from inputs import COMPLETE, CONTAINERS, NULLABLE, close, need, related
+from inputs import COMPLETE, CONTAINERS, NULLABLE, close, need, polars, related
 
 import fastnmi
 from fastnmi import ContingencyTable, Labels, compare, nmi
@@ -289,3 +291,25 @@ import fastnmi, {library}
 print(fastnmi.nmi({library}.Series(["a", "a", None]), [0, 0, 1], missing="label"))
 """
     assert run_python(code) == "1.0"
+
+
+@pytest.mark.parametrize("n", [50, 5000])
+@pytest.mark.parametrize("kind", ["Categorical", "Decimal", "Int128", "uuid"])
+def test_labels_that_are_read_as_stand_ins_come_back_as_themselves(kind, n):
+    make = {"Categorical": "x{}".format, "Decimal": decimal.Decimal, "Int128": lambda c: -c << 70}
+    make = make.get(kind, lambda code: uuid.UUID(int=code << 64))
+    true, pred = (side.tolist() for side in related(n, 30))
+    labels = [None if i % 7 == 3 else make(code) for i, code in enumerate(true)]
+    if kind == "uuid":
+        pyarrow = need("pyarrow")
+        if not hasattr(pyarrow, "uuid"):
+            pytest.skip("this PyArrow has no UUID type")
+        column = pyarrow.array([label and label.bytes for label in labels], pyarrow.uuid())
+    else:
+        column = polars(labels, kind).append(polars(labels[:9], kind))[:n]
+    options = {"missing": "label", "ignore_true": [labels[5]]}
+    table, expected = (ContingencyTable(side, pred, **options) for side in (column, labels))
+    assert table.labels_true.tolist() == expected.labels_true.tolist()
+    assert table.to_numpy().tolist() == expected.to_numpy().tolist()
+    assert nmi(Labels(column), pred, **options) == expected.score("nmi")
+    assert fastnmi.score_many(column, [pred], **options) == [expected.score("nmi")]

@@ -7,6 +7,8 @@ import itertools
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 
 import fastnmi
 from fastnmi import Labels, nmi
@@ -76,6 +78,23 @@ CORNERS = {
         each(lambda x: pd.Series(x, dtype="Int64")),
         converted("to_numpy", lambda x: x.to_numpy("int64")),
     ),
+    "pandas category": (
+        each(lambda x: pd.Series(x, dtype="category")),
+        converted("codes", lambda x: x.array.codes),
+    ),
+    "polars Int64": (each(pl.Series), converted("to_numpy", pl.Series.to_numpy)),
+    "polars Categorical": (
+        each(lambda x: pl.Series(x).cast(pl.String).cast(pl.Categorical)),
+        converted("to_physical", lambda x: x.to_physical().to_numpy()),
+    ),
+    "Arrow dictionary": (
+        each(lambda x: pa.array(x).cast("string").dictionary_encode()),
+        converted("indices", lambda x: x.indices.to_numpy()),
+    ),
+    "Arrow decimal": (
+        each(lambda x: pa.array(x).cast(pa.decimal128(20))),
+        converted("factorize", factorize),
+    ),
     "mappings": (each(lambda x: dict(enumerate(x.tolist()))), by_key),
     "mappings in another order": (shuffled_mappings, by_key),
 }
@@ -99,6 +118,11 @@ def other_functions(n):
 
     for name, ours, rivals in [
         ("nmi, Labels", lambda: nmi(*encoded), {"numba on uint8": lambda: numba_nmi(*narrow)}),
+        (
+            "nmi, with keywords",
+            lambda: nmi(labels_true=x, labels_pred=y, average_method="arithmetic"),
+            {"numba": lambda: numba_nmi(x, y)},
+        ),
         (
             "label_entropy",
             lambda: fastnmi.label_entropy(x),

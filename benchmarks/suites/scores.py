@@ -92,6 +92,7 @@ def option_cases(n, k):
     true, pred = pair(n, k)
     rng = np.random.default_rng(1)
     weights = rng.random(n)
+    repeats, skewed = np.ceil(9 * weights), pair(n, k, "skewed")
     noisy = np.where(rng.random(n) < 0.1, -1, pred)
     gappy = np.where(noisy < 0, np.nan, pred)
 
@@ -117,6 +118,16 @@ def option_cases(n, k):
             "sample_weight",
             lambda: nmi(true, pred, sample_weight=weights),
             {"NumPy": lambda: bincount_nmi(true, pred, weights)},
+        ),
+        (
+            "sample_weight, whole",
+            lambda: nmi(true, pred, sample_weight=repeats),
+            {"NumPy": lambda: bincount_nmi(true, pred, repeats)},
+        ),
+        (
+            "sample_weight, skewed",
+            lambda: nmi(*skewed, sample_weight=weights),
+            {"NumPy": lambda: bincount_nmi(*skewed, weights)},
         ),
         ("ignore_true", lambda: nmi(true, pred, ignore_true=[0]), {"NumPy": ignore}),
         ("missing", lambda: nmi(true, gappy, missing="omit"), {"NumPy": omit}),

@@ -4,6 +4,8 @@ cimport cython
 cimport numpy as cnp
 from cpython.pycapsule cimport PyCapsule_GetPointer
 
+from sys import modules
+
 cnp.import_array()
 
 
@@ -29,6 +31,12 @@ cdef class Chunk:
     @property
     def dictionary(self):
         return borrow(self.array.dictionary, self)
+
+    def identity(self, int n_buffers):
+        """Equal where the first buffers are the same memory, as in the dictionaries of slices."""
+        return self.array.offset, self.array.length, *[
+            <size_t>self.array.buffers[i] for i in range(not self.may_have_nulls, n_buffers)
+        ]
 
     def buffer(self, int index, cnp.npy_intp length, int type_number=cnp.NPY_UINT8):
         """The start of a buffer, as a read-only array that keeps this chunk alive."""
@@ -95,9 +103,19 @@ cdef dict SIGNED_TYPES = {
 }
 
 
+def is_slow_to_export(source):
+    """polars renumbers each item of a Categorical. If it is long, its own codes are quicker."""
+    polars = modules.get("polars")
+    return isinstance(source, getattr(polars, "Series", ())) and len(source) > 4096 and (
+        type(source.dtype) is polars.Categorical
+    )
+
+
 def integers_in(source):
     """The values, read as signed, if they are one chunk of integers with no null. Else None."""
     cdef Chunk chunk
+    if is_slow_to_export(source):
+        return None
     formats, chunks = receive(source)
     if len(formats) != 1 or formats[0] not in SIGNED_TYPES or len(chunks) != 1:
         return None

@@ -20,22 +20,25 @@ cdef Codes all_zeros(int width) noexcept nogil:
     return codes
 
 
+cdef inline uint64_t reversed_bytes(uint64_t word) noexcept nogil:
+    """Compilers make one instruction of this."""
+    word = (word & 0x00ff00ff00ff00ffULL) << 8 | (word >> 8) & 0x00ff00ff00ff00ffULL
+    word = (word & 0x0000ffff0000ffffULL) << 16 | (word >> 16) & 0x0000ffff0000ffffULL
+    return word << 32 | word >> 32
+
+
 cdef inline void copy_strided(
     const char* source, Py_ssize_t stride, bint swapped, int count, code_t* out
 ) noexcept nogil:
     cdef Py_ssize_t i, lane
-    cdef size_t byte
-    if swapped:
-        for i in range(count):
-            for byte in range(sizeof(code_t)):
-                (<char*>&out[i])[byte] = source[i * stride + <int>(sizeof(code_t) - 1 - byte)]
-        return
     for i in range(0, count - 3, 4):
         for lane in range(4):  # Unrolled, because the loop costs more than the copy.
             memcpy(&out[i + lane], source + lane * stride, sizeof(code_t))
         source += 4 * stride
     for i in range(count & 3):
         memcpy(&out[(count & ~3) + i], source + i * stride, sizeof(code_t))
+    for i in range(count if swapped else 0):
+        out[i] = <code_t>(reversed_bytes(out[i]) >> (64 - 8 * sizeof(code_t)))
 
 
 cdef const void* gather(const Codes* codes, Py_ssize_t start, int count, void* out) noexcept nogil:

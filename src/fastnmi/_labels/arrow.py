@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.arrow import Chunk, receive
+from .._kernels.arrow import Chunk, is_slow_to_export, receive
+from .._kernels.numbers import first_positions, renumber
 from .._kernels.text import TextEncoder
 from .arrays import read_array, read_masked
 from .column import Array, Column, object_array
@@ -32,16 +33,47 @@ _DTYPES = {
 
 
 def read_arrow(source: Any, name: str) -> Column:
+    if is_slow_to_export(source):
+        return _named_by(source, read_arrow(source.to_physical(), name), name)
     formats, chunks = receive(source)
-    formats = [format.partition(":")[0] for format in formats]
-    if len(formats) > 2 or not (formats[-1] in _TEXT_LAYOUTS or formats[-1] in _DTYPES):
-        return _read_as_objects(source, name, categories=len(formats) > 1)
     chunks = [chunk for chunk in chunks if len(chunk)]
-    if not chunks:
-        return Column(np.empty(0, np.int8))
-    if len(formats) == 1:
-        return _read_values(formats[0], chunks, name, categories=False)
-    return _read_dictionary(formats[0], formats[1], chunks, name)
+    kinds = [format.partition(":")[0] for format in formats]
+    if len(kinds) <= 2 and (kinds[-1] in _TEXT_LAYOUTS or kinds[-1] in _DTYPES):
+        if not chunks:
+            return Column(np.empty(0, np.int8))
+        if len(kinds) == 1:
+            return _read_values(kinds[0], chunks, name, categories=False)
+        return _read_dictionary(kinds[0], kinds[1], chunks, name)
+    if chunks and _picker(source) and (width := _fixed_width(formats[0])):
+        return _named_by(source, _read_values(f"S{width}", chunks, name, categories=False), name)
+    return _read_as_objects(source, name, categories=len(formats) > 1)
+
+
+def _fixed_width(format: str) -> int:
+    """The bytes of a decimal, a UUID or the like, which are equal where the values are. Else 0."""
+    kind, _, details = format.partition(":")
+    if kind == "d":  # Precision, scale and, if it is not 128, the number of bits.
+        return int([*details.split(","), 128][2]) // 8
+    if kind == "w":
+        return int(details)
+    return 16 if kind in ("_pli128", "_plu128") else 0
+
+
+def _picker(source: Any) -> Any:
+    return getattr(source, "gather", None) or getattr(source, "take", None)
+
+
+def _named_by(source: Any, stand_ins: Column, name: str) -> Column:
+    """The codes of `stand_ins`. Only one item of each cluster is ever made into an object."""
+
+    def decode(found: Array) -> Array:
+        numbers, codes = renumber(stand_ins.codes)
+        order = codes.argsort()
+        firsts = first_positions(numbers, len(codes))[order[codes[order].searchsorted(found)]]
+        labels = _read_as_objects(_picker(source)(firsts), name, categories=True)
+        return labels.labels(labels.codes)
+
+    return Column(stand_ins.codes, decode, stand_ins.missing)
 
 
 def _read_as_objects(source: Any, name: str, categories: bool) -> Column:
@@ -58,9 +90,10 @@ def _bits(chunk: Chunk, buffer: int) -> Array:
 
 
 def _values(format: str, chunk: Chunk) -> Array:
+    """`format` is Arrow's, or else names a NumPy type of bytes."""
     if format == "b":
         return _bits(chunk, 1)
-    dtype = np.dtype(_DTYPES[format])
+    dtype = np.dtype(_DTYPES.get(format, format))
     whole = chunk.buffer(1, (chunk.offset + len(chunk)) * dtype.itemsize)
     values = whole.view(dtype)[chunk.offset :]
     return values.astype("M8[D]") if format == "tdD" else values
@@ -94,7 +127,8 @@ def _read_values(format: str, chunks: list[Chunk], name: str, categories: bool) 
 def _read_dictionary(index_format: str, format: str, chunks: list[Chunk], name: str) -> Column:
     """Each chunk has its own dictionary, in which values may repeat or be null."""
     owned = [chunk.dictionary for chunk in chunks]
-    identities = [_identity(dictionary, format) for dictionary in owned]
+    n_buffers = 3 if format in ("u", "U", "z", "Z") else 2
+    identities = [dictionary.identity(n_buffers) for dictionary in owned]
     shared = {key: d for key, d in zip(identities, owned, strict=True) if len(d)}
     if not shared:
         return Column(np.empty(0, np.int8)).looked_up(np.full(sum(map(len, chunks)), -1))
@@ -112,14 +146,7 @@ def _read_dictionary(index_format: str, format: str, chunks: list[Chunk], name: 
     return column if nulls is None else column.masked(nulls)
 
 
-def _identity(chunk: Chunk, format: str) -> tuple[int, ...]:
-    """Slices of one array share its dictionary, which is then read only once."""
-    buffers = (1, 2) if format in ("u", "U", "z", "Z") else (1,)
-    addresses = [chunk.buffer(i, 0).ctypes.data for i in buffers if len(chunk)]
-    nulls = chunk.buffer(0, 0).ctypes.data if chunk.may_have_nulls else 0
-    return chunk.offset, len(chunk), nulls, *addresses
-
-
 def _are_own_codes(entries: Column, indices: Array) -> bool:
     n = len(entries.codes)
-    return n < 1 << (8 * indices.itemsize - 1) and bool((entries.codes == np.arange(n)).all())
+    in_order = entries.codes.tobytes() == np.arange(n, dtype=np.int32).tobytes()
+    return n < 1 << (8 * indices.itemsize - 1) and entries.codes.dtype == np.int32 and in_order
