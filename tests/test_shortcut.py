@@ -128,6 +128,17 @@ def test_arrow_integers(dtype):
             nmi(whole[:-1], PRED)
 
 
+def test_arrow_dictionaries_may_repeat_an_entry_or_hold_a_null():
+    def labels(*entries):
+        return need("pyarrow").DictionaryArray.from_arrays([3, 0, 1, 2, 2], entries)[1:]
+
+    assert nmi(labels("a", "b", "c", "d"), [0, 1, 2, 2]) == 1
+    assert nmi(labels("a", "a", "c", "d"), [0, 0, 2, 2]) == 1
+    assert nmi(labels(5, 5, 7, 8), [0, 0, 2, 2]) == 1
+    with pytest.raises(ValueError, match="labels_true contains NaN"):
+        nmi(labels("a", None, "c", "d"), [0, 1, 2, 2])
+
+
 def test_an_arrow_stream_is_read_once():
     class Once:
         chunks = need("pyarrow").chunked_array([np.array(["a", "b"]).repeat(2)])

@@ -1,5 +1,6 @@
 # The structs of the Arrow C data and stream interfaces, whose layout is fixed by the standard.
 
+cimport numpy as cnp
 from libc.stdint cimport int64_t
 
 
@@ -40,3 +41,9 @@ cdef class Chunk:
     cdef ArrowArray* array
     cdef ArrowArray received
     cdef object owner
+
+    cpdef buffer(self, int index, cnp.npy_intp length, int type_number=*)
+
+
+cpdef tuple receive(source)
+cpdef bint is_slow_to_export(source) except -1

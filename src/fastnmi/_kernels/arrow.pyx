@@ -1,7 +1,6 @@
 """Receives Arrow data through the PyCapsule interface, with no Arrow library."""
 
 cimport cython
-cimport numpy as cnp
 from cpython.pycapsule cimport PyCapsule_GetPointer
 
 from sys import modules
@@ -38,7 +37,7 @@ cdef class Chunk:
             <size_t>self.array.buffers[i] for i in range(not self.may_have_nulls, n_buffers)
         ]
 
-    def buffer(self, int index, cnp.npy_intp length, int type_number=cnp.NPY_UINT8):
+    cpdef buffer(self, int index, cnp.npy_intp length, int type_number=cnp.NPY_UINT8):
         """The start of a buffer, as a read-only array that keeps this chunk alive."""
         cdef cnp.ndarray view = cnp.PyArray_SimpleNewFromData(
             1, &length, type_number, <void*>self.array.buffers[index]
@@ -65,7 +64,7 @@ cdef int check(ArrowArrayStream* stream, int status) except -1:
     raise OSError(status, "Arrow stream failed" if message == NULL else message.decode())
 
 
-def receive(source):
+cpdef tuple receive(source):
     """The format string, followed by that of its dictionary if it has one, and the chunks."""
     if not hasattr(source, "__arrow_c_stream__"):
         schema_capsule, capsule = source.__arrow_c_array__()
@@ -94,33 +93,9 @@ def receive(source):
         chunks.append(chunk)
 
 
-cdef dict SIGNED_TYPES = {
-    letter: number
-    for letters, number in (
-        ("cC", cnp.NPY_INT8), ("sS", cnp.NPY_INT16), ("iI", cnp.NPY_INT32), ("lL", cnp.NPY_INT64)
-    )
-    for letter in letters
-}
-
-
-def is_slow_to_export(source):
+cpdef bint is_slow_to_export(source) except -1:
     """polars renumbers each item of a Categorical. If it is long, its own codes are quicker."""
     polars = modules.get("polars")
     return isinstance(source, getattr(polars, "Series", ())) and len(source) > 4096 and (
         type(source.dtype) is polars.Categorical
     )
-
-
-def integers_in(source):
-    """The values, read as signed, if they are one chunk of integers with no null. Else None."""
-    cdef Chunk chunk
-    if is_slow_to_export(source):
-        return None
-    formats, chunks = receive(source)
-    if len(formats) != 1 or formats[0] not in SIGNED_TYPES or len(chunks) != 1:
-        return None
-    chunk = chunks[0]
-    if not len(chunk) or chunk.may_have_nulls:
-        return None
-    values = chunk.buffer(1, chunk.offset + len(chunk), SIGNED_TYPES[formats[0]])
-    return values[chunk.offset:] if chunk.offset else values

@@ -10,15 +10,16 @@ from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from cpython.object cimport PyObject
 from libc.stdint cimport int64_t
 
+from .arrow cimport Chunk, is_slow_to_export, receive
 from .codes cimport Codes, codes_of, find_bounds, is_integer_vector
 from .count cimport are_plain
 from .vectors cimport new_vector
 
 from sys import modules
 
-from .arrow import integers_in
 from .numbers import small_whole_numbers
 from .objects import read_integers
+from .text import ARROW_TEXTS, TextEncoder
 
 cnp.import_array()
 
@@ -30,6 +31,12 @@ cdef extern from "numpy/arrayobject.h":
 cdef enum:
     MOST_READ_TWICE = 1 << 14  # The facade starts afresh if the other side is not plain.
     MOST_LOOKED_UP = 1 << 16  # With more, lookups miss the cache, and the facade's way is quicker.
+
+
+cdef dict SIGNED_TYPES = {  # By Arrow format string.
+    **dict.fromkeys("cC", cnp.NPY_INT8), **dict.fromkeys("sS", cnp.NPY_INT16),
+    **dict.fromkeys("iI", cnp.NPY_INT32), **dict.fromkeys("lL", cnp.NPY_INT64),
+}
 
 
 cdef class Encoded:
@@ -68,11 +75,37 @@ cdef object series_codes(series):
         if is_integer_vector(mask) and not PyArray_CountNonzero(mask):
             return getattr(values, "_data", None)
     elif type(values) is class_in("pandas", "Categorical") and values.categories.dtype != object:
-        numbers = values.codes  # Missing is -1.
-        codes = codes_of(numbers)
-        if find_bounds(&codes, 0, len(numbers)).low >= 0:
-            return numbers
+        numbers = getattr(values, "_codes", None)
+        if is_integer_vector(numbers):
+            codes = codes_of(numbers)
+            if find_bounds(&codes, 0, len(numbers)).low >= 0:  # Missing is -1.
+                return numbers
     return None
+
+
+cdef bint are_distinct_texts(Chunk entries, str format) except -1:
+    if format not in ARROW_TEXTS or entries.array.length > MOST_READ_TWICE:
+        return False
+    encoder = TextEncoder(entries.array.length)
+    encoder.read_arrow([entries], format)
+    return len(encoder) == entries.array.length  # A null is not counted.
+
+
+cdef object arrow_codes(source):
+    """One chunk with no null: of integers, or of indices into a dictionary that repeats nothing."""
+    cdef list formats, chunks
+    if is_slow_to_export(source):
+        return None
+    formats, chunks = receive(source)
+    if len(chunks) != 1 or len(formats) > 2 or formats[0] not in SIGNED_TYPES:
+        return None
+    cdef Chunk chunk = chunks[0]
+    if chunk.array.length == 0 or chunk.may_have_nulls or (
+        len(formats) == 2 and not are_distinct_texts(chunk.dictionary, formats[1])
+    ):
+        return None
+    values = chunk.buffer(1, chunk.array.offset + chunk.array.length, SIGNED_TYPES[formats[0]])
+    return values[chunk.array.offset:] if chunk.array.offset else values
 
 
 cdef tuple codes_and_index(labeling):
@@ -87,9 +120,10 @@ cdef tuple codes_and_index(labeling):
     if (  # Not any Arrow source: a stream can be read only once.
         type(labeling) is class_in("polars", "Series")
         or isinstance(labeling, class_in("pyarrow", "IntegerArray"))
+        or type(labeling) is class_in("pyarrow", "DictionaryArray")
         or type(labeling) is class_in("pyarrow", "ChunkedArray")
     ):
-        return integers_in(labeling), None
+        return arrow_codes(labeling), None
     return None, None
 
 

@@ -1,8 +1,9 @@
 """Reads a filled dense table: straight into sums, or into a list of its non-empty cells."""
 
-from libc.stdint cimport INT32_MAX, int32_t, uint32_t, uint64_t
+from libc.stdint cimport uint32_t, uint64_t
 from libc.stdlib cimport free
 
+from .doubles cimport to_bits
 from .grid cimport grid_fold
 from .machine cimport BASELINE, avx2_void, instruction_set
 from .memory cimport reserve
@@ -119,13 +120,16 @@ cdef void list_cells(const Grid* grid, const cell_t* cells, Sink* sink) noexcept
 cdef int64_t make_counters(Grid* grid) except -1 nogil:
     """Turn whole weights into counters, and return their total. 0 if that is too large."""
     cdef const double* weights = <const double*>grid.cells
-    cdef int32_t* counters = <int32_t*>reserve(grid.size * sizeof(int32_t))
-    cdef int64_t total = 0
+    cdef uint32_t* counters = <uint32_t*>reserve(grid.size * sizeof(uint32_t))
+    cdef double shift = 4503599627370496.0  # Adding 2^52 leaves a whole number in the low bits.
+    cdef uint64_t count, total = 0, bits = 0
     cdef Py_ssize_t i
     for i in range(grid.size):
-        counters[i] = <int32_t>min(weights[i] if weights[i] > 0 else 0.0, 2147483647.0)
-        total += counters[i]
-    if not 0 < total < INT32_MAX:
+        count = to_bits(weights[i] + shift) ^ to_bits(shift)
+        counters[i] = <uint32_t>count
+        total += count
+        bits |= count
+    if (total | bits) >> 31 or total == 0:
         free(counters)
         return 0
     free(grid.cells)

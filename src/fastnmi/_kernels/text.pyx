@@ -12,6 +12,9 @@ from .vectors cimport new_vector
 
 cnp.import_array()
 
+# Format strings of UTF-8 and of bytes, with 32-bit offsets, with 64-bit ones, and as views.
+ARROW_TEXTS = frozenset(["u", "z", "U", "Z", "vu", "vz"])
+
 
 cdef extern from "numpy/arrayobject.h":  # NumPy 2.0 has these, but its .pxd does not.
     ctypedef struct PyArray_StringDTypeObject
@@ -197,11 +200,11 @@ cdef class TextEncoder:
         finally:
             NpyString_release_allocator(allocator)
 
-    def read_arrow(self, list chunks not None, str layout not None):
-        """Chunks of Arrow strings or binaries: "small" or "large" offsets, or "views"."""
+    def read_arrow(self, list chunks not None, str format not None):
+        """Chunks in one of ARROW_TEXTS."""
         cdef Chunk chunk
         cdef int32_t* out = self.out
-        cdef bint small = layout == "small", large = layout == "large"
+        cdef bint small = format in ("u", "z"), large = format in ("U", "Z")
         self.source = chunks
         for chunk in chunks:
             with nogil:

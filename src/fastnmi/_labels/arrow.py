@@ -7,23 +7,14 @@ import numpy as np
 
 from .._kernels.arrow import Chunk, is_slow_to_export, receive
 from .._kernels.numbers import first_positions, renumber
-from .._kernels.text import TextEncoder
+from .._kernels.text import ARROW_TEXTS, TextEncoder
 from .arrays import read_array, read_masked
 from .column import Array, Column, object_array
 from .objects import read_objects
 from .refusals import not_a_labeling
 
-# Keyed by Arrow format string. Lower case is UTF-8 for `u`, and bytes for `z`.
-_TEXT_LAYOUTS = {
-    "u": "small",
-    "z": "small",
-    "U": "large",
-    "Z": "large",
-    "vu": "views",
-    "vz": "views",
-}
 _UNITS = {"s": "s", "m": "ms", "u": "us", "n": "ns"}
-_DTYPES = {
+_DTYPES = {  # Keyed by Arrow format string.
     **{"c": "i1", "s": "i2", "i": "i4", "l": "i8", "C": "u1", "S": "u2", "I": "u4", "L": "u8"},
     **{"b": "?", "e": "f2", "f": "f4", "g": "f8", "tdD": "i4", "tdm": "M8[ms]"},
     **{f"ts{letter}": f"M8[{unit}]" for letter, unit in _UNITS.items()},  # UTC, if it has a zone.
@@ -38,7 +29,7 @@ def read_arrow(source: Any, name: str) -> Column:
     formats, chunks = receive(source)
     chunks = [chunk for chunk in chunks if len(chunk)]
     kinds = [format.partition(":")[0] for format in formats]
-    if len(kinds) <= 2 and (kinds[-1] in _TEXT_LAYOUTS or kinds[-1] in _DTYPES):
+    if len(kinds) <= 2 and (kinds[-1] in ARROW_TEXTS or kinds[-1] in _DTYPES):
         if not chunks:
             return Column(np.empty(0, np.int8))
         if len(kinds) == 1:
@@ -110,9 +101,9 @@ def _nulls(chunks: list[Chunk]) -> Array | None:
 
 
 def _read_values(format: str, chunks: list[Chunk], name: str, categories: bool) -> Column:
-    if format in _TEXT_LAYOUTS:
+    if format in ARROW_TEXTS:
         encoder = TextEncoder(sum(map(len, chunks)))
-        encoder.read_arrow(chunks, _TEXT_LAYOUTS[format])
+        encoder.read_arrow(chunks, format)
         return Column(
             encoder.codes,
             lambda codes: object_array(encoder.distinct(format[-1] in "uU"))[codes],
