@@ -7,7 +7,8 @@ import numpy as np
 
 from ._checks import check_fits_in_memory
 from ._counts import Counts, Entries, from_entries
-from ._kernels.numbers import inspect_weights, renumber
+from ._kernels.floats import inspect_weights
+from ._kernels.numbers import renumber
 from ._labels.column import Array
 
 

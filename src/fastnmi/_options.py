@@ -200,9 +200,10 @@ def drop_flags(side: Side, missing: Missing) -> Array | None:
         option = "ignore_pred" if side.axis else "ignore_true"
         flags = marked(side.column.labels(side.codes()), side.ignored, option, side.name)
     if side.column.missing is not None and missing != "label":
-        absent = side.codes() == side.column.missing
-        flagged = absent if missing == "omit" else absent * np.uint8(FLAGS["refuse"])
-        flags = flagged if flags is None else flags | flagged
+        absent = mark_integer(side.codes(), side.column.missing)
+        if absent is not None:
+            flagged = absent if missing == "omit" else absent * np.uint8(FLAGS["refuse"])
+            flags = flagged if flags is None else flags | flagged
     return flags  # True is the flag that drops.
 
 

@@ -17,7 +17,7 @@ from .vectors cimport new_vector
 
 from sys import modules
 
-from .numbers import small_whole_numbers
+from .floats import small_whole_numbers
 from .objects import read_integers
 from .text import ARROW_TEXTS, TextEncoder
 

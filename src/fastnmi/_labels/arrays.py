@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.numbers import first_positions, small_whole_numbers
+from .._kernels.floats import small_whole_numbers
+from .._kernels.numbers import first_positions
 from .._kernels.text import TextEncoder
 from .column import Array, Column
 from .objects import read_objects

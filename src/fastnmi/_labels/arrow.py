@@ -44,7 +44,7 @@ def _fixed_width(format: str) -> int:
     """The bytes of a decimal, a UUID or the like, which are equal where the values are. Else 0."""
     kind, _, details = format.partition(":")
     if kind == "d":  # Precision, scale and, if it is not 128, the number of bits.
-        return int([*details.split(","), 128][2]) // 8
+        return int([*details.split(","), "128"][2]) // 8
     if kind == "w":
         return int(details)
     return 16 if kind in ("_pli128", "_plu128") else 0

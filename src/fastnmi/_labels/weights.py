@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._kernels.numbers import inspect_weights
+from .._kernels.floats import inspect_weights
 from .column import Array
 from .reading import as_array
 

@@ -1,0 +1,8 @@
+from typing import Any
+
+import numpy as np
+
+_Array = np.ndarray[Any, Any]
+
+def small_whole_numbers(array: _Array) -> tuple[_Array, bool, bool] | None: ...
+def inspect_weights(weights: _Array) -> tuple[bool, bool]: ...
