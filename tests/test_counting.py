@@ -115,6 +115,15 @@ def test_real_weights_match_the_reference(shape, share_filled, spread):
     assert ContingencyTable(true, pred, sample_weight=weights).scores() == close(scores)
 
 
+@pytest.mark.parametrize("total", [6 * 5e-324, 1e-300, 1e300, sys.float_info.max])
+def test_weights_at_the_ends_of_the_range(total):
+    true, pred, shares = [0, 0, 1, 1], [0, 1, 0, 1], np.array([3, 1, 0, 2])
+    weights = np.nextafter(total / 6, 0) * shares if total > 1 else total / 6 * shares
+    expected = compare(true, pred, ["nmi", "vi", "purity"], sample_weight=shares)
+    assert compare(true, pred, list(expected), sample_weight=weights) == close(expected)
+    assert nmi([0, 1], [0, 1], sample_weight=[total, 5e-324]) == 1
+
+
 @pytest.mark.parametrize("total", [2**31 - 2, 2**31 - 1, 2**31, 2**32 + 7])
 def test_whole_weights_around_the_width_of_a_counter(total):
     table = [[total - 6, 1], [2, 3]]

@@ -1,5 +1,6 @@
 """A counted table with its labels: how one is made from columns, merged and sorted."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -104,7 +105,7 @@ def count(true: Array, pred: Array | None, weights: Weights | None, n_jobs: int 
     if weights is None:
         return count_cells(true, pred, None, True, n_jobs)
     cells = count_cells(true, pred, weights.values, weights.whole, n_jobs)
-    if cells.overflows:
+    if not math.isfinite(cells.total):
         raise ValueError(
             "The total of sample_weight, or of the table's cells, overflows float64. Divide them "
             "all by a constant, which changes no score."

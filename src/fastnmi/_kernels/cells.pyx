@@ -93,11 +93,6 @@ cdef class Cells:
         """Whether the cells count items, as opposed to being real-valued."""
         return are_counts(self.whole_weights, self.total)
 
-    @property
-    def overflows(self):
-        """With a margin, so that no other order of adding the cells overflows."""
-        return not self.total < 1.79769e308
-
     cdef adopt(self, Sink* sink, row_codes, col_codes, bint whole_weights):
         cdef Cell* trimmed = <Cell*>realloc(sink.cells, (sink.length + 1) * sizeof(Cell))
         self.cells = trimmed if trimmed != NULL else sink.cells

@@ -2,6 +2,7 @@
 
 cimport cython
 cimport numpy as cnp
+from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport free
 
@@ -251,7 +252,7 @@ def count_weighted_sums(true, pred, weights, bint whole_weights, n_jobs):
         count_codes(true, pred, weights, n_jobs, &sink, &origin)
         if sink.tally == NULL:
             cells = cells_in(&sink, origin, None, whole_weights)
-            return None if cells.overflows or not len(cells) else cells.sums()
+            return cells.sums() if 0 < cells.total < INFINITY else None
     finally:
         free(sink.cells)
     sums.whole = whole_weights

@@ -5,7 +5,7 @@ one c holds most of its group, size - c is known from the other members, not by 
 No multiply-add is fused, so that every instruction set gives the same bits.
 """
 
-from libc.float cimport DBL_MIN
+from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport frexp, ldexp, log1p
 from libc.stdint cimport int64_t
 from libc.stdlib cimport free
@@ -46,8 +46,13 @@ cdef inline void join(Group* group, double member) noexcept nogil:
     group.peak = max(member, group.peak)
 
 
+cdef inline double capped(double total) noexcept nogil:
+    """A total that is finite in one order of adding can overflow in another."""
+    return total if total < DBL_MAX else DBL_MAX
+
+
 cdef inline double size_of(Group group) noexcept nogil:
-    return group.peak + rounded(group.rest)
+    return capped(group.peak + rounded(group.rest))
 
 
 cdef inline bint dominates(double member, double size) noexcept nogil:
@@ -229,17 +234,18 @@ cdef double entropy_given(
 cdef bint summarize_margins(
     const RealTable* table, Margin* rows, Margin* cols, Summary* summary
 ) noexcept nogil:
-    cdef Compensated total = Compensated(0, 0)
+    cdef Compensated sizes = Compensated(0, 0)
     cdef Py_ssize_t i
     cdef int exponent
     for i in range(rows.n):
-        accumulate(&total, size_of(rows.groups[i]))
-    if not 0 < rounded(total) < 1.797692e308:  # The columns' total may round the other way.
+        accumulate(&sizes, size_of(rows.groups[i]))
+    cdef double total = capped(rounded(sizes))
+    if table.dense != NULL and not 0 < total < DBL_MAX:
         return False
     # A total near 2^1000 leaves room above for the logarithms, and most room below.
-    frexp(rounded(total), &exponent)
+    frexp(total, &exponent)
     cdef double scale = ldexp(1.0, min(1000 - exponent, 1000))
-    summary.n = rounded(total) * scale
+    summary.n = total * scale
     summary.true, summary.pred = close_margin(rows, scale), close_margin(cols, scale)
 
     # I comes from the smaller entropy, so that it is accurate relative to both.
@@ -260,7 +266,7 @@ cdef bint summarize_margins(
 
 
 cdef int summarize_real(RealTable table, Summary* summary) except -1 nogil:
-    """Returns 0, and fills in nothing, if the total is zero or overflows."""
+    """A list's total must be finite. For a dense table, returns 0 if it is zero or overflows."""
     cdef Py_ssize_t n_groups = table.n_rows + table.n_cols
     cdef Py_ssize_t n_stretches = 0 if table.dense == NULL else table.n_cols // STRETCH + 1
     cdef Group* groups = <Group*>reserve_zeros(
