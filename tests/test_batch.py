@@ -213,6 +213,7 @@ def test_ctrl_c_stops_a_long_batch(score):
         with pytest.raises(KeyboardInterrupt):
             pairwise(matrix, score=score)
     finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
     assert time.monotonic() - started < 20  # Left alone, it takes minutes.
 

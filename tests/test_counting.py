@@ -124,6 +124,19 @@ def test_weights_at_the_ends_of_the_range(total):
     assert nmi([0, 1], [0, 1], sample_weight=[total, 5e-324]) == 1
 
 
+@pytest.mark.parametrize(
+    ("large", "small"), [(1e308, 1e-305), (1e300, 1e-315), (1e290, 1e-310), (1, 1e-300)]
+)
+@pytest.mark.parametrize("k", [3, 8])
+def test_huge_weights_beside_tiny_ones(large, small, k):
+    true, pred = (side.tolist() for side in np.divmod(np.arange(k * k), k))
+    weights = [small * (1 + i % 5) if true[i] and pred[i] else 0 for i in range(k * k)]
+    weights[0] = large
+    with reference.mp.workdps(1400):
+        expected = reference.scores(reference.table_of(true, pred, weights), counts=False)
+    assert nmi(true, pred, sample_weight=weights) == close(expected["nmi"], 1e-12)
+
+
 @pytest.mark.parametrize("total", [2**31 - 2, 2**31 - 1, 2**31, 2**32 + 7])
 def test_whole_weights_around_the_width_of_a_counter(total):
     table = [[total - 6, 1], [2, 3]]
@@ -145,6 +158,7 @@ def test_counts_stay_right_past_32_bits():
 
 def test_integer_arrays_are_read_in_place():
     true, pred = related(2_000_000, 50)
+    nmi(true, pred)  # The first call on threads imports their pool.
     tracemalloc.start()
     try:
         nmi(true[::2], pred[::-2])

@@ -408,3 +408,8 @@ def test_bad_entries_raise(length, bad, cause):
 def test_bad_arguments_raise(arguments, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         entropy(*arguments, **options)
+
+
+def test_ragged_rows_are_refused_before_room_is_made_for_them():
+    with pytest.raises(ValueError, match="pk"):
+        entropy([[0.0] * 10**6] + [[]] * 10**6)

@@ -157,3 +157,8 @@ def test_refusals(options, message):
 def test_an_unknown_option_is_a_type_error():
     with pytest.raises(TypeError, match=r"'weights'.*sample_weight"):
         nmi([0], [0], weights=[1])
+
+
+def test_an_error_about_noise_names_the_argument_that_was_passed():
+    with pytest.raises(ValueError, match="but labels holds only '1'"):
+        fastnmi.label_entropy(["1", "2"], noise=1)

@@ -267,5 +267,6 @@ def test_ctrl_c_stops_a_long_ami():
         with pytest.raises(KeyboardInterrupt):
             ami(range(3000), range(3000), sample_weight=sizes)
     finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
     assert time.monotonic() - started < 20  # Left alone, it takes minutes.

@@ -30,10 +30,18 @@ class Entries(NamedTuple):
 class Counts:
     """Cells, and the labels of their rows and columns, which are decoded only if asked for."""
 
-    __slots__ = ("_labels", "cells", "codes_are_labels", "had_items")
+    __slots__ = ("_labels", "cells", "codes_are_labels", "had_items", "names")
 
-    def __init__(self, cells: Cells, true: Column, pred: Column, had_items: bool) -> None:
+    def __init__(
+        self,
+        cells: Cells,
+        true: Column,
+        pred: Column,
+        had_items: bool,
+        names: Sequence[str] = NAMES,
+    ) -> None:
         self.cells = cells
+        self.names = names  # Of the arguments, for errors.
         self.had_items = had_items  # Tells no input from input that options removed.
         self.codes_are_labels = true.decode is None and pred.decode is None
         self._labels: list[Column | Array] = [true, pred]
@@ -56,7 +64,7 @@ class Counts:
 
     def noise(self, options: Options) -> list[Array | None]:
         """The masks of the noise row and the noise column."""
-        return noise_masks(options, map(self.labels, (0, 1)), NAMES, self.cells.whole)
+        return noise_masks(options, map(self.labels, (0, 1)), self.names, self.cells.whole)
 
     @property
     def is_emptied(self) -> bool:
@@ -152,7 +160,7 @@ def apply_options(
             Side(names[1], pred, 1, lambda: cells.col_codes, options.ignore_pred),
         )
         drop_unwanted(cells, sides, options)
-    return Counts(cells, true, pred, had_items=True)
+    return Counts(cells, true, pred, had_items=True, names=names)
 
 
 def columns_of_entries(parts: Sequence[Entries]) -> tuple[Column, Column]:

@@ -41,16 +41,24 @@ def is_unedited(columns: Sequence[Column], options: Options) -> bool:
     return not options.drops_or_splits and len(column.codes) <= MOST_ITEMS
 
 
+def sum_unedited(
+    columns: Sequence[Column], weights: Weights | None, options: Options
+) -> Sums | None:
+    """The sums of one or two columns. None if it takes their cells to edit them or refuse them."""
+    if not is_unedited(columns, options):
+        return None
+    true, pred = columns[0].codes, columns[1].codes if len(columns) == 2 else None
+    if weights is None:
+        return count_sums(true, pred, options.n_jobs)
+    return count_weighted_sums(true, pred, weights.values, weights.whole, options.n_jobs)
+
+
 def sum_labelings(labels_true: Labeling, labels_pred: Labeling, options: Options) -> Sums:
     if is_lazy(labels_true, labels_pred, options.sample_weight):
         return count_labelings(labels_true, labels_pred, options).sums(options)
     true, pred, weights = read_pair(labels_true, labels_pred, options)
-    if is_unedited((true, pred), options):
-        if weights is None:
-            return count_sums(true.codes, pred.codes, options.n_jobs)
-        if sums := count_weighted_sums(true.codes, pred.codes, *weights, options.n_jobs):
-            return sums
-    return tabulate(true, pred, weights, options).sums(options)
+    sums = sum_unedited((true, pred), weights, options)
+    return sums or tabulate(true, pred, weights, options).sums(options)
 
 
 def score_sums(sums: Sums, wanted: Request) -> dict[str, float]:

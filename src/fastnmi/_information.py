@@ -5,8 +5,8 @@ from typing import Unpack
 
 import numpy as np
 
-from ._counts import NAMES, Counts, count, tabulate
-from ._evaluation import is_unedited
+from ._counts import NAMES, Counts, apply_options, count
+from ._evaluation import is_unedited, sum_unedited
 from ._kernels.codes import bounds
 from ._kernels.count import count_sums
 from ._kernels.formulas import Formula
@@ -29,6 +29,7 @@ from ._options import (
 from ._threads import run_parts, thread_count
 
 _THREE = (*NAMES, "given")
+_ONE_CLUSTER = Column(np.empty(0, np.int8), lambda codes: np.empty(len(codes), object))
 _ITEMS_PER_THREAD = 1 << 19
 
 
@@ -51,9 +52,8 @@ def label_entropy(labels: Labeling, **options: Unpack[LabelOptions]) -> float:
 
         return formula.of(count_lazily(_count_one, {"labels": labels}, checked).sums(checked))
     columns, weights = _read_all([labels], ["labels"], checked)
-    if weights is None and is_unedited(columns, checked):
-        return formula.of(count_sums(columns[0].codes, None, checked.n_jobs))
-    return formula.of(_tabulate_one(columns[0], weights, checked).sums(checked))
+    sums = sum_unedited(columns, weights, checked)
+    return formula.of(sums or _tabulate_one(columns[0], weights, checked).sums(checked))
 
 
 def _read_all(
@@ -66,10 +66,10 @@ def _read_all(
 
 
 def _tabulate_one(column: Column, weights: Weights | None, options: Options) -> Counts:
-    one_cluster = Column(
-        np.broadcast_to(np.int8(0), len(column.codes)), lambda codes: np.full(len(codes), None)
-    )
-    return tabulate(column, one_cluster, weights, options, ("labels", "labels"))
+    cells = count(column.codes, None, weights, options.n_jobs)
+    counts = apply_options(cells, column, _ONE_CLUSTER, options, ("labels", "labels"))
+    counts.had_items = len(column.codes) > 0
+    return counts
 
 
 def _count_one(labels: Labeling, options: Options) -> Counts:

@@ -204,7 +204,7 @@ def drop_flags(side: Side, missing: Missing) -> Array | None:
         if absent is not None:
             flagged = absent if missing == "omit" else absent * np.uint8(FLAGS["refuse"])
             flags = flagged if flags is None else flags | flagged
-    return flags  # True is the flag that drops.
+    return flags
 
 
 def drop_unwanted(cells: Cells, sides: Sequence[Side], options: Options) -> None:

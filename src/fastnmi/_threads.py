@@ -9,7 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import Future, ThreadPoolExecutor
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
@@ -44,24 +44,37 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
+def _fulfil(future: Future[Result], work: Callable[[Part], Result], part: Part) -> None:
+    if future.set_running_or_notify_cancel():
+        try:
+            future.set_result(work(part))
+        except BaseException as error:
+            future.set_exception(error)
+
+
 def run_parts(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
     """`work` of each part, in order: the first on this thread, the others on the pool.
 
     `work` must own what it reads and writes, because a part that has started runs on after
     another has raised.
     """
-    futures = []
+    if len(parts) == 1:
+        return [work(parts[0])]
+    from concurrent.futures import Future
+
+    # Not the pool's own futures: when `submit` raises, it may have queued the part all the same.
+    futures: list[Future[Result]] = [Future() for _ in parts[1:]]
     try:
         try:
-            for part in parts[1:]:
-                futures.append(_pool().submit(work, part))
+            for future, part in zip(futures, parts[1:], strict=True):
+                _pool().submit(_fulfil, future, work, part)
         except RuntimeError:  # No more threads, or the interpreter is exiting.
-            pass
+            _pool.cache_clear()  # Its queue might never be emptied.
         results = [work(parts[0])]
-        for future, part in zip(futures, parts[1:], strict=False):
+        for future, part in zip(futures, parts[1:], strict=True):
             # Taking back what has not started keeps a busy pool from stalling its callers.
             results.append(work(part) if future.cancel() else future.result())
-        return results + [work(part) for part in parts[len(results) :]]
+        return results
     finally:
         for future in futures:
             future.cancel()

@@ -5,7 +5,7 @@ from .sums cimport Cell, Sink
 
 
 cdef enum:  # What the options say of a cluster.
-    DROP = 1
+    DROP = 1  # So that a boolean mask drops what it marks.
     NOISE = 2
     REFUSE = 4
 

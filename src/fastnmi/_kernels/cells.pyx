@@ -12,7 +12,7 @@ from .vectors cimport new_vector
 
 cnp.import_array()
 
-FLAGS = {"drop": DROP, "noise": NOISE, "refuse": REFUSE}
+FLAGS = {"noise": NOISE, "refuse": REFUSE}
 
 
 cdef const uint8_t* flags_of(cnp.ndarray flags, cnp.ndarray codes) except? NULL:

@@ -25,6 +25,7 @@ cnp.import_array()
 
 cdef enum:
     ITEMS_WORTH_RELEASING_THE_GIL = 1 << 12
+    ITEMS_WORTH_A_SEARCH_FOR_GAPS = 1 << 15
     ITEMS_PER_THREAD = 1 << 18
     HASHED_ITEMS_PER_THREAD = 1 << 15
     MOST = 0x7fffffff  # Counters are 32 bits wide. Longer input is counted in pieces and merged.
@@ -130,7 +131,7 @@ cdef int count_dense(Items* items, arrays, n_jobs, Sink* sink, Origin* origin) e
     """Returns 0, with nothing in the sink, if the codes span too much for a dense table."""
     cdef int n_threads = threads_for(items.n, ITEMS_PER_THREAD, n_jobs)
     if n_threads > 1:  # Each thread's table must be cleared and merged.
-        n_threads = <int>min(<uint64_t>n_threads, items.n // likely_size(items))
+        n_threads = <int>min(<uint64_t>n_threads, items.n // likely_size(items, True))
     if n_threads > 1:
         return count_shared(items, arrays, n_threads, sink, origin)
     with nogil:
@@ -158,7 +159,11 @@ cdef tuple count_codes(true, pred, weights, n_jobs, Sink* sink, Origin* origin):
     """Returns None, or for each side None or the values that were renumbered to 0, 1, ..."""
     cdef Items items
     describe(&items, true, pred, weights)
-    if (
+    # A table that is large for its items may be so only because the labels have gaps.
+    cdef bint may_have_gaps = items.n >= ITEMS_WORTH_A_SEARCH_FOR_GAPS and (
+        likely_size(&items, False) > <uint64_t>(2 * items.n)
+    )
+    if not may_have_gaps and (
         count_alone(&items, sink, origin) if items.n < ITEMS_WORTH_RELEASING_THE_GIL
         else count_dense(&items, (true, pred, weights), n_jobs, sink, origin)
     ):
@@ -179,10 +184,12 @@ cdef tuple count_codes(true, pred, weights, n_jobs, Sink* sink, Origin* origin):
         if row_values is not None or col_values is not None:
             values = row_values, col_values
             describe(&items, true, pred, weights)
-            if count_dense(&items, (true, pred, weights), n_jobs, sink, origin):
-                return values
             rows = rows if row_values is None else Bounds(0, len(row_values) - 1)
             cols = cols if col_values is None else Bounds(0, len(col_values) - 1)
+    if (may_have_gaps or values is not None) and (
+        count_dense(&items, (true, pred, weights), n_jobs, sink, origin)
+    ):
+        return values
     origin[0] = Origin(rows.low, cols.low)
     cdef int n_threads = threads_for(items.n, ITEMS_PER_THREAD, n_jobs)
     if n_threads > 1:

@@ -37,7 +37,7 @@ cdef int grid_fill(
 ) except -1 nogil
 cdef int grid_add_all(Grid* grid, const Items* items, Py_ssize_t stop) except -1 nogil
 cdef int grid_fill_within(Grid* grid, const Items* items, Bounds rows, Bounds cols) except -1 nogil
-cdef uint64_t likely_size(const Items* items) noexcept nogil
+cdef uint64_t likely_size(const Items* items, bint binary) noexcept nogil
 cdef int grid_merge(Grid* grid, const Grid* other, const Items* items) except -1 nogil
 cdef void grid_free(Grid* grid) noexcept nogil
 cdef void grid_fold(Grid* grid) noexcept nogil

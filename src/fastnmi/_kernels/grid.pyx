@@ -299,9 +299,9 @@ cdef int grid_fill_within(Grid* grid, const Items* items, Bounds rows, Bounds co
     )
 
 
-cdef uint64_t likely_size(const Items* items) noexcept nogil:
+cdef uint64_t likely_size(const Items* items, bint binary) noexcept nogil:
     return size_for(
-        sample_bounds(&items.true, 0, items.n), sample_bounds(&items.pred, 0, items.n), True
+        sample_bounds(&items.true, 0, items.n), sample_bounds(&items.pred, 0, items.n), binary
     )
 
 

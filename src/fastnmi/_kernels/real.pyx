@@ -6,7 +6,7 @@ No multiply-add is fused, so that every instruction set gives the same bits.
 """
 
 from libc.float cimport DBL_MAX, DBL_MIN
-from libc.math cimport frexp, ldexp, log1p
+from libc.math cimport M_LN2, frexp, ldexp, log1p
 from libc.stdint cimport int64_t
 from libc.stdlib cimport free
 
@@ -14,7 +14,7 @@ from .compensated cimport Compensated, accumulate, rounded
 from .doubles cimport from_bits, to_bits
 from .machine cimport BASELINE, avx2_void, instruction_set
 from .memory cimport reserve_zeros
-from .vector_log cimport atanh_factor, split_ratio
+from .vector_log cimport atanh_factor_times, split_ratio
 
 
 cdef enum:  # Steps of `range` repeat these as numbers, which Cython needs for a C loop.
@@ -73,18 +73,22 @@ cdef inline double sum_of(double* terms, Py_ssize_t n) noexcept nogil:
     return (lanes[0] + lanes[2]) + (lanes[1] + lanes[3])
 
 
+cdef inline double lifted(double value) noexcept nogil:
+    """The vector logarithm takes no subnormal."""
+    return value * (2.0**60 if value < DBL_MIN else 1.0)
+
+
 cdef inline double sum_terms(
     const double* members, double scale, const double* sizes, Py_ssize_t n
 ) noexcept nogil:
     cdef double[STRETCH + LANES] terms
-    cdef double k, s, member, lift
+    cdef double k, s, member
     cdef Py_ssize_t i
     for i in range(n):
         member = members[i] * scale
-        lift = 2.0**60 if member < DBL_MIN else 1.0  # The logarithm takes no subnormals.
-        split_ratio(sizes[i], member * lift, &k, &s)
-        k += 60.0 if member < DBL_MIN else 0.0
-        terms[i] = member * (k * 0.6931471805599453 + s * atanh_factor(s, False))
+        split_ratio(lifted(sizes[i]), lifted(member), &k, &s)
+        k += 60.0 if (member < DBL_MIN) & (sizes[i] >= DBL_MIN) else 0.0
+        terms[i] = member * (k * M_LN2 + s * atanh_factor_times(1, s, False))
         terms[i] = 0.0 if (member == 0) | dominates(member, sizes[i]) else terms[i]
     return sum_of(terms, n)
 

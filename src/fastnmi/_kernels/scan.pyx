@@ -152,7 +152,7 @@ cdef int scan_weights(Grid* grid, int64_t n_items, Sink* sink) except -1 nogil:
         total = make_counters(grid)
         if total:
             return scan_grid(grid, total, sink)
-    elif sink.tally != NULL and is_well_filled(table.dense, grid.size):
+    elif sink.tally != NULL and grid.stride >= 8 and is_well_filled(table.dense, grid.size):
         if summarize_real(table, &sink.tally.summary):
             return 0
     sink.tally = NULL

@@ -340,5 +340,8 @@ def floats(values):
     first = next(iter(values), None)
     cdef int ndim = 2 if is_sequence(first) else 1
     cdef cnp.npy_intp[2] shape = [len(values), len(first) if ndim == 2 else 0]
+    for row in values if ndim == 2 else ():  # Before room is made for rows as long as the first.
+        if not is_sequence(row) or len(row) != shape[1]:
+            return None
     cdef cnp.ndarray array = cnp.PyArray_EMPTY(ndim, shape, cnp.NPY_DOUBLE, False)
     return array if read_numbers(values, shape, ndim, <double*>cnp.PyArray_DATA(array)) else None

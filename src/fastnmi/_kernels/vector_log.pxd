@@ -22,13 +22,11 @@ cdef inline void split_ratio(double a, double b, double* k, double* s) noexcept 
     s[0] = (a - near_a) / (a + near_a)
 
 
-cdef inline double atanh_factor(double s, bint has_fma) noexcept nogil:
-    """2 atanh(s) / s, which is log((1 + s) / (1 - s)) / s, by a minimax fit."""
-    return atanh_factor_times(1, s, has_fma)
-
-
 cdef inline double atanh_factor_times(double c, double s, bint has_fma) noexcept nogil:
-    """A constant `c` costs nothing, because compilers fold it into the coefficients."""
+    """c times 2 atanh(s) / s, which is log((1 + s) / (1 - s)) / s, by a minimax fit.
+
+    A constant c costs nothing, because compilers fold it into the coefficients.
+    """
     cdef double z = s * s
     cdef double value = multiply_add(z, c * 0.17484073706028647, c * 0.18057885717323402, has_fma)
     value = multiply_add(z, value, c * 0.22225834166532352, has_fma)
