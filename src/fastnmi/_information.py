@@ -8,7 +8,7 @@ import numpy as np
 from ._counts import NAMES, Counts, apply_options, count
 from ._evaluation import is_unedited, sum_unedited
 from ._kernels.codes import bounds
-from ._kernels.count import count_sums
+from ._kernels.count import are_plain, count_sums
 from ._kernels.formulas import Formula
 from ._kernels.numbers import combine
 from ._kernels.sums import Sums
@@ -47,6 +47,8 @@ def label_entropy(labels: Labeling, **options: Unpack[LabelOptions]) -> float:
     if checked.ignore_pred:
         raise ValueError("label_entropy has no side for ignore_pred. Use ignore_true.")
     formula = Formula("entropy_true", "arithmetic", 1.0, checked.nats_per_unit)
+    if not options and are_plain(labels, labels):
+        return formula.of(count_sums(labels, None, None))
     if is_lazy(labels):
         from ._dask import count_lazily
 
@@ -60,8 +62,6 @@ def _read_all(
     labelings: Sequence[Labeling], names: Sequence[str], options: Options
 ) -> tuple[Sequence[Column], Weights | None]:
     columns = list(map(read, labelings, names))
-    if len(columns) == 1 and options.sample_weight is None:
-        return columns, None
     return align(columns, names, options.sample_weight, options.missing == "omit")
 
 

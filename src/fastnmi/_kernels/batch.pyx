@@ -7,7 +7,7 @@ from libc.math cimport NAN
 from libc.stdint cimport uint8_t, uint32_t
 from libc.stdlib cimport free
 
-from .cells cimport NOISE, REFUSE, Kept, drop_cells
+from .cells cimport NOISE, REFUSE, Kept, drop_cells, sum_cells
 from .codes cimport Bounds, packed_codes
 from .count cimport count_within
 from .expected cimport fill_chance
@@ -19,11 +19,10 @@ from .pairs cimport (
     MOST_CELLS, MOST_JOINT_CELLS, MOST_JOINT_PAIRS, SCRATCH_CELLS, count_bits, count_bytes,
     count_self, most_bitset_clusters, split_joint,
 )
-from .real cimport RealTable, summarize_real
 from .scan cimport scan_grid
 from .sums cimport (
-    Sink, Tally, Totals, add_counters, are_counts, fill_entropies, fill_pairs, tally_cells,
-    tally_finish, tally_free, tally_open, totals_of,
+    Sink, Tally, Totals, add_counters, are_counts, fill_entropies, fill_pairs, tally_finish,
+    tally_free, totals_of,
 )
 
 cnp.import_array()
@@ -208,22 +207,17 @@ cdef class Batch:
         cdef const uint8_t* row_flags = self.rows.members[row].flags[0]
         cdef const uint8_t* col_flags = self.cols.members[col].flags[1]
         cdef Kept kept = drop_cells(sink.cells, sink.length, row_flags, col_flags, NULL, NULL)
-        if (kept.row_flags | kept.col_flags) & REFUSE:
+        cdef uint8_t flags = kept.row_flags | kept.col_flags
+        if flags & REFUSE:
             raise Refused(row, col, "true" if kept.row_flags & REFUSE else "pred")
         if kept.length == 0 and self.n > 0:
             return 0
-        if are_counts(self.whole_weights, kept.total):
-            tally_open(tally, sink.n_rows, sink.n_cols, <Py_ssize_t>kept.total)
-            # Of the flags, only NOISE is left on a row or column that still has a cell.
-            tally_cells(tally, sink.cells, kept.length, row_flags, col_flags)
-            tally_finish(tally)
-        elif self.needs_pairs or self.needs_chance or (kept.row_flags | kept.col_flags) & NOISE:
+        cdef bint whole = are_counts(self.whole_weights, kept.total)
+        if not whole and (self.needs_pairs or self.needs_chance or flags & NOISE):
             raise Refused(row, col, "real")
-        else:
-            return summarize_real(
-                RealTable(sink.n_rows, sink.n_cols, sink.cells, kept.length, NULL), &tally.summary
-            )
-        return 1
+        sink.length = kept.length
+        # Of the flags, only NOISE is left on a row or column that still has a cell.
+        return sum_cells(sink, kept.total, whole, row_flags, col_flags, tally)
 
     cdef inline int record(self, Py_ssize_t row, Py_ssize_t col, Tally* tally) except -1 nogil:
         cdef Py_ssize_t i, width = self.cols.length, size = self.rows.length * width

@@ -1,7 +1,7 @@
 cimport numpy as cnp
 from libc.stdint cimport uint8_t, uint32_t
 
-from .sums cimport Cell, Sink
+from .sums cimport Cell, Sink, Tally
 
 
 cdef enum:  # What the options say of a cluster.
@@ -21,6 +21,10 @@ cdef Kept drop_cells(
     Cell* cells, Py_ssize_t length, const uint8_t* row_flags, const uint8_t* col_flags,
     uint32_t* used_rows, uint32_t* used_cols,
 ) noexcept nogil
+cdef int sum_cells(
+    const Sink* table, double total, bint whole, const uint8_t* noise_rows,
+    const uint8_t* noise_cols, Tally* tally,
+) except -1 nogil
 
 
 cdef class Cells:

@@ -52,6 +52,21 @@ cdef Kept drop_cells(
     return kept
 
 
+cdef int sum_cells(
+    const Sink* table, double total, bint whole, const uint8_t* noise_rows,
+    const uint8_t* noise_cols, Tally* tally,
+) except -1 nogil:
+    """Sum listed cells, whose total is finite. Only a `whole` table can have noise."""
+    if not whole:
+        return summarize_real(
+            RealTable(table.n_rows, table.n_cols, table.cells, table.length, NULL), &tally.summary
+        )
+    tally_open(tally, table.n_rows, table.n_cols, <int64_t>total)
+    tally_cells(tally, table.cells, table.length, noise_rows, noise_cols)
+    tally_finish(tally)
+    return 1
+
+
 cdef cnp.ndarray keep_used(cnp.ndarray codes, uint32_t* used):
     """The codes that are marked in `used`, which then holds their new positions."""
     cdef const int64_t* source = <const int64_t*>cnp.PyArray_DATA(codes)
@@ -157,16 +172,11 @@ cdef class Cells:
         """Sum the table. On counts, each item in a marked row or column is a cluster of its own."""
         cdef const uint8_t* rows = flags_of(noise_rows, self.row_codes)
         cdef const uint8_t* cols = flags_of(noise_cols, self.col_codes)
-        cdef Py_ssize_t n_rows = len(self.row_codes), n_cols = len(self.col_codes)
+        cdef Sink table = Sink(
+            NULL, False, self.cells, self.length, len(self.row_codes), len(self.col_codes)
+        )
         cdef Sums sums = Sums.__new__(Sums)
         sums.whole = self.whole or self.length == 0
         with nogil:
-            if not sums.whole:
-                summarize_real(
-                    RealTable(n_rows, n_cols, self.cells, self.length, NULL), &sums.tally.summary
-                )
-            else:
-                tally_open(&sums.tally, n_rows, n_cols, <int64_t>self.total)
-                tally_cells(&sums.tally, self.cells, self.length, rows, cols)
-                tally_finish(&sums.tally)
+            sum_cells(&table, self.total, sums.whole, rows, cols, &sums.tally)
         return sums

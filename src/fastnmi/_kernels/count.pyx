@@ -6,7 +6,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport free
 
-from .cells cimport Cells
+from .cells cimport Cells, Kept, drop_cells, sum_cells
 from .codes cimport Bounds, all_zeros, find_bounds, is_integer_vector, reach, view_codes
 from .grid cimport (
     Grid, Items, grid_add_all, grid_fill, grid_fill_within, grid_free, grid_init, grid_merge,
@@ -14,7 +14,7 @@ from .grid cimport (
 )
 from .scan cimport scan_grid
 from .sparse cimport count_sparse, count_sparse_shared
-from .sums cimport Sink, Sums, tally_finish
+from .sums cimport Sink, Sums, are_counts, tally_finish
 from .vectors cimport new_vector
 
 from .._threads import run_parts, thread_count
@@ -253,19 +253,26 @@ def count_weighted_sums(true, pred, weights, bint whole_weights, n_jobs):
     cdef Sums sums = Sums.__new__(Sums)
     cdef Sink sink = Sink(&sums.tally, whole_weights, NULL, 0, 0, 0)
     cdef Origin origin
+    cdef Kept kept
     if not len(true):
         return None
     try:
         count_codes(true, pred, weights, n_jobs, &sink, &origin)
-        if sink.tally == NULL:
-            cells = cells_in(&sink, origin, None, whole_weights)
-            return cells.sums() if 0 < cells.total < INFINITY else None
+        sums.whole = whole_weights
+        if sink.tally != NULL:
+            if whole_weights:
+                tally_finish(&sums.tally)
+            return sums
+        with nogil:
+            kept = drop_cells(sink.cells, sink.length, NULL, NULL, NULL, NULL)
+        if not 0 < kept.total < INFINITY:
+            return None
+        sink.length, sums.whole = kept.length, are_counts(whole_weights, kept.total)
+        with nogil:
+            sum_cells(&sink, kept.total, sums.whole, NULL, NULL, &sums.tally)
+        return sums
     finally:
         free(sink.cells)
-    sums.whole = whole_weights
-    if whole_weights:
-        tally_finish(&sums.tally)
-    return sums
 
 
 def count_cells(true, pred, weights, bint whole_weights, n_jobs):
