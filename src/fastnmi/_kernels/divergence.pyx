@@ -31,7 +31,7 @@ cdef const double ENDLESS = 2.0 ** 900
 cdef const double MOST_UNDERESTIMATE = 2.0 ** 200  # Of a total. It keeps sums far below ENDLESS.
 
 
-# Term i is rest[i] + p[i] s[i] atanh_factor(s[i]) / log 2: in bits, which saves a multiplication.
+# Term i is rest[i] + 2 p[i] atanh(s[i]) / log 2: in bits, which saves a multiplication.
 # Terms are started first and finished later, because a CPU overlaps too few iterations of a loop
 # with so long a chain of dependent steps.
 cdef struct Terms:

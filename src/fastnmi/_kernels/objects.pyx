@@ -3,7 +3,7 @@
 cimport cython
 cimport numpy as cnp
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
-from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
+from cpython.long cimport PyLong_CheckExact
 from cpython.object cimport Py_EQ, PyObject, PyObject_RichCompareBool
 from cpython.unicode cimport (
     PyUnicode_Check, PyUnicode_CheckExact, PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND,
@@ -13,6 +13,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 from .hashing cimport Slot, Table, claim, home_slot, next_slot, probe, table_free, table_open
+from .integers cimport read_integer
 from .machine cimport prefetch
 from .vectors cimport new_vector
 
@@ -87,13 +88,8 @@ def read_integers(items):
         return None
     cdef cnp.ndarray values = new_vector(n, cnp.NPY_INT64)
     cdef int64_t* out = <int64_t*>cnp.PyArray_DATA(values)
-    cdef int overflow = 0
     for i in range(n):
-        item = item_at(items, i)
-        if not PyLong_CheckExact(item):
-            return None
-        out[i] = PyLong_AsLongLongAndOverflow(item, &overflow)
-        if overflow:
+        if not read_integer(item_at(items, i), &out[i]):
             return None
     return values
 

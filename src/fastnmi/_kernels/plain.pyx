@@ -6,13 +6,13 @@ Every function here gives None where it is not sure, and the facade then reads t
 cimport cython
 cimport numpy as cnp
 from cpython.dict cimport PyDict_Next
-from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from cpython.object cimport PyObject
 from libc.stdint cimport int64_t
 
 from .arrow cimport Chunk, is_slow_to_export, receive
 from .codes cimport Codes, codes_of, find_bounds, is_integer_vector
 from .count cimport are_plain
+from .integers cimport read_integer
 from .vectors cimport new_vector
 
 from sys import modules
@@ -125,14 +125,6 @@ cdef tuple codes_and_index(labeling):
     ):
         return arrow_codes(labeling), None
     return None, None
-
-
-cdef inline bint read_integer(item, int64_t* out) except -1:
-    cdef int overflow = 0
-    if not PyLong_CheckExact(item):
-        return False
-    out[0] = PyLong_AsLongLongAndOverflow(item, &overflow)
-    return not overflow
 
 
 cdef inline bint are_same(key, other) except -1:

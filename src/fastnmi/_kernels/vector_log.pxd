@@ -1,4 +1,4 @@
-# log(a / b) = k log 2 + s atanh_factor(s), without branches or tables, so that compilers vectorise
+# log(a / b) = k log 2 + 2 atanh(s), without branches or tables, so that compilers vectorise
 # it. It is right to 2 parts in 10^15 for positive normal numbers below 2^1022. The
 # quotient is never formed, so it cannot overflow, nor lose digits when it is near 1.
 
